@@ -15,6 +15,9 @@ from sontra.schema.values import Fields
 DataType = Literal["web", "file", "image", "video"]
 DATA_TYPES: tuple[DataType, ...] = get_args(DataType)
 
+Need = Literal["", "render", "ocr"]
+"""The source option without which some of a page's or file's text cannot be read."""
+
 Version = tuple[int, int]
 """(ledger generation, counter). Of two records with one key, the higher version wins."""
 
@@ -101,6 +104,8 @@ class Original(Struct, frozen=True, omit_defaults=True, gc=False):
     fetched: int = 0
     robots: str = ""
     """The reply's X-Robots-Tag headers, one a line, so that extracting it again obeys them."""
+    rendered: bytes = b""
+    """The page as a browser had it once its scripts had run, as HTML in UTF-8."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):

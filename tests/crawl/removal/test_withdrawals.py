@@ -378,7 +378,7 @@ def test_a_page_read_by_an_older_version_is_fetched_whole_once():
     assert web.row("/p0").status == 304
 
 
-@pytest.mark.parametrize(("body", "cause"), [(NOINDEX, "noindex"), (page("<script src=a.js></script>"), "no_text")])
+@pytest.mark.parametrize(("body", "cause"), [(NOINDEX, "noindex"), (page(""), "no_text")])
 def test_passing_errors_do_not_erase_a_cause(body, cause):
     web = MadeUpWeb(numbered_site(1) | {"/p0": body}).crawl()
     detail = web.row("/p0").detail

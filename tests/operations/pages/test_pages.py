@@ -65,7 +65,9 @@ def test_why_names_the_page_that_is_shown_in_place_of_a_duplicate():
 
 
 def test_urls_are_listed_by_cause(web):
-    assert web.status.causes == {"not_found": 1, "http_5xx": 1, "robots": 1, "redirect": 1, "no_text": 1}
+    assert web.status.causes == {"not_found": 1, "http_5xx": 1, "robots": 1, "redirect": 1} | dict.fromkeys(
+        ("no_text", "needs_render"), 1
+    )
     assert [why.url for why in list_problems(web.node())] == [f"{DOCS}down", f"{DOCS}gone"]
     assert [why.url for why in list_problems(web.node(), DOCS, "robots")] == [f"{DOCS}private"]
 

@@ -1,5 +1,6 @@
 """How crawls and sources are put into words."""
 
+import shlex
 import sys
 import time
 from collections import Counter
@@ -44,6 +45,8 @@ _CAUSES = {
     "canonical": "indexed under their canonical address",
     "listing": "sitemaps and feeds",
     "no_text": "without readable text, indexed by name",
+    "needs_render": "pages that need JavaScript, which --render reads",
+    "needs_ocr": "files with scanned pages, which --ocr reads",
     "trap": "at the edge of a trap, links not followed",
     "replaced": "perhaps replaced by a login form or an error page",
     "links_dropped": "with links past the limit, which are not followed",
@@ -52,6 +55,10 @@ _CAUSES = {
 _OMISSIONS = {
     "links_dropped": ("page has more links than are followed", "pages have more links than are followed"),
     "sitemap_refused": ("sitemap could not be read", "sitemaps could not be read"),
+}
+_UNREAD = {
+    "render": ("page needs JavaScript", "pages need JavaScript"),
+    "ocr": ("file has scanned pages", "files have scanned pages"),
 }
 
 
@@ -107,12 +114,20 @@ def remarks_on(source: SourceStatus) -> Iterator[str]:
     for cause, what in _OMISSIONS.items():
         if count := source.causes.get(cause):
             yield f"{source.name} may lack pages: {counted(count, *what)}. See `sontra status --cause {cause}`"
+    yield from _to_read(source)
     if source.stale and source.answers:
         yield source.troubles["stale"]
     if source.answers and not (source.pages or source.problem or source.urls.waiting or source.urls.running):
         yield f"{source.name} gave no page to index. Its pages may be marked noindex, or lie outside its --scope"
     if source.full and source.urls.waiting:
         yield f"{source.name} has reached its limit of {counted(source.pages, 'page')}"
+
+
+def _to_read(source: SourceStatus) -> Iterator[str]:
+    for need, what in _UNREAD.items():
+        if (count := source.causes.get(f"needs_{need}")) and not {need, f"{need}_all"} & source.options.keys():
+            command = f"sontra crawl {shlex.quote(source.location)} --{need}"
+            yield f"{source.name} lacks text: {counted(count, *what)}. To read it, run `{command}`"
 
 
 def _to_confirm(source: SourceStatus) -> Iterator[str]:

@@ -36,7 +36,7 @@ _BLANKS_TOLERATED = 8
 _KEPT_IN_ERROR = 30 * revisits.DAY
 _LOGIN = "a form that asks for a password has taken its place"
 _NOINDEX = "it asks not to be indexed (noindex)"
-_NO_TEXT = "it has no readable text, like a scan or a page that needs JavaScript, and is found by its name alone"
+_NO_TEXT = "it has no readable text, and is found by its name alone"
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class Visit:
         changed = seen.content != claimed.seen.content or not claimed.stored
         cause, detail = ("no_text", _NO_TEXT) if extracted.textless else ("", "")
         after = self._after(reply.status, changed, cause=cause, detail=detail, seen=seen, moved_to="", withdrawn=0)
-        outcome = Outcome(claimed, replace(after, indexed=bool(documents), stored=True))
+        outcome = Outcome(claimed, replace(after, indexed=bool(documents), stored=True, needs=extracted.needs))
         if changed or claimed.unsure:
             original = Original(
                 reply.body, extracted.content_type, int(self.now), reply.headers.get("x-robots-tag", "")

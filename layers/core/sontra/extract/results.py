@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sontra.errors import SontraError
-from sontra.records import Document, Link
+from sontra.records import Document, Link, Need
 
 EXTRACTOR = 2
 """Raised when stored originals must be extracted again. Records of format 1 have 0."""
@@ -87,5 +87,6 @@ class Extracted(Struct, frozen=True):
     """Where a stub forwards to by refresh or script."""
     textless: bool = False
     """It has no readable text, as a scan or a page that needs JavaScript, and is known by its name alone."""
+    needs: Need = ""
     content_type: str = ""
     """What it really is, with the charset that the server named."""

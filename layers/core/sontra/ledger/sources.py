@@ -12,7 +12,7 @@ from sontra.ledger.membership import read_membership
 from sontra.ledger.revisions import Revised, Rows
 from sontra.node import Node
 from sontra.ports import Key
-from sontra.records import Version
+from sontra.records import Need, Version
 
 LONGEST_DELAY = 300
 """Seconds. With a longer one, a function's time could end before it had read robots.txt and one page."""
@@ -47,6 +47,11 @@ class SourceOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     articles: bool = False
     media: bool = True
     keep_assets: bool = False
+    render: bool = False
+    render_all: bool = False
+    render_images: bool = False
+    render_hosts: tuple[str, ...] = ()
+    ocr: bool = False
     fields: dict[str, str] = {}
     headers: dict[str, str] = {}
     ca: str = ""
@@ -56,6 +61,14 @@ class SourceOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     allow_networks: tuple[str, ...] = ()
     regions: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+
+    @property
+    def renders(self) -> bool:
+        return self.render or self.render_all
+
+    def reads(self, need: Need) -> bool:
+        """Whether the option that meets a need is on."""
+        return self.renders if need == "render" else self.ocr
 
     def extent(self) -> "SourceOptions":
         """Only those that say which addresses its groups are meant for."""

@@ -12,7 +12,7 @@ from sontra.ledger.revisions import Revised, Rows, moment
 from sontra.ledger.sources import read_sources
 from sontra.node import Node
 from sontra.ports import Key
-from sontra.records import Document, Version
+from sontra.records import Document, Need, Version
 
 State = Literal["waiting", "running", "complete", "error"]
 STATES: tuple[State, ...] = ("waiting", "running", "complete", "error")
@@ -96,6 +96,7 @@ class Url(Revised, frozen=True):
     """While it fails, the cause and detail that it had, and has again if it proves unchanged."""
     links_dropped: int = 0
     """How many of its links were past the limit for one page."""
+    needs: Need = ""
     refused: bool = False
     """It is a sitemap that could not be read."""
     withdrawn: int = 0
@@ -153,7 +154,8 @@ class Url(Revised, frozen=True):
 
     @property
     def causes(self) -> list[str]:
-        marks = {self.cause: self.cause, "links_dropped": self.links_dropped, "sitemap_refused": self.refused}
+        marks = {self.cause: self.cause, f"needs_{self.needs}": self.needs and self.indexed}
+        marks |= {"links_dropped": bool(self.links_dropped), "sitemap_refused": self.refused}
         return [cause for cause, applies in marks.items() if applies]
 
     @property

@@ -21,6 +21,7 @@ from sontra.extract.html.navigation import remove_navigation
 from sontra.extract.html.nosnippet import bracket_nosnippet, with_stretches
 from sontra.extract.html.pagers import files_in_attributes, pages_by_number
 from sontra.extract.html.scripts import addresses_in_script, forwarding_in
+from sontra.extract.html.shells import is_shell
 from sontra.extract.html.text import read_text
 from sontra.extract.html.title import title_of
 from sontra.extract.html.unread import apply_changes, find_unread, remove_labels
@@ -76,6 +77,7 @@ def read_page(
         canonical="".join(resolve_all(head.addresses("canonical")[:1], base, url)),
         redirect="".join(resolve_all([_forwarding(refresh, head, page)], base, url)),
         textless=not (page.text or is_frameset),
+        needs="render" if tree.body and not is_rendered and is_shell(page, tree.body, head, fetched.body) else "",
     )
 
 

@@ -20,6 +20,14 @@ from sontra.operations.pages.duplicates import hidden_as_duplicate
 _HELD = "The index keeps the page as it was until `sontra source confirm`, or until the site recovers"
 _MEDIA = "Images and videos are not fetched. One is found while an indexed page shows it and robots.txt allows it."
 _PENDING = "This takes effect once the site is seen to be up, by the end of the visit to its host"
+_NEEDS = {
+    "render": "it needs JavaScript, which was not run. The source's `render` (--render) would read it",
+    "ocr": "it has scanned pages, whose text was not read. The source's `ocr` (--ocr) would read them",
+}
+_BEING_READ = {
+    "render": "it needs JavaScript, and has not been rendered yet",
+    "ocr": "it has scanned pages, whose text has not been recognised yet",
+}
 
 
 class Explanation(Struct, frozen=True):
@@ -93,7 +101,7 @@ def explain_row(row: Url, source: Source, host: Host) -> Explanation:
 
 
 def _reasons(row: Url, source: Source, host: Host) -> list[str]:
-    reasons = [row.detail]
+    reasons = [row.detail, _unread(row, source)]
     if row.at_risk:
         reasons.append(_HELD if host.held else _PENDING)
     elif row.indexed:
@@ -114,6 +122,12 @@ def _reasons(row: Url, source: Source, host: Host) -> list[str]:
             f"its source has reached max_pages ({source.options.max_pages:,})" if full else "it waits its turn"
         )
     return reasons if any(reasons) else ["it has nothing to index"]
+
+
+def _unread(row: Url, source: Source) -> str:
+    if not (row.needs and row.indexed):
+        return ""
+    return (_BEING_READ if source.options.reads(row.needs) else _NEEDS)[row.needs]
 
 
 def _absent(url: str, scopes: list[Scope]) -> Explanation:

@@ -2,7 +2,7 @@
 
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from ipaddress import ip_network
 from pathlib import Path
@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from sontra.crawl.policy.coverage import extraction_of
 from sontra.crawl.policy.scope import LONGEST_HOST, compile_pattern
 from sontra.errors import BadInput
-from sontra.extract.addresses import require_address
+from sontra.extract.addresses import normalise, require_address
 from sontra.extract.fields.rules import checked_rules
 from sontra.extract.imports.naming import split_names
 from sontra.extract.selectors import check_selectors
@@ -24,7 +24,7 @@ from sontra.operations.durations import seconds_in
 from sontra.operations.invalid import explain_invalid
 from sontra.rights import read_groups
 
-_LISTS = ("include", "exclude", "sitemaps", "keep", "drop", "allow_networks", "regions")
+_LISTS = ("include", "exclude", "sitemaps", "keep", "drop", "allow_networks", "regions", "render_hosts")
 CUMULATIVE = ("include", "exclude", "keep", "drop", "headers", "fields")
 """The options that add up. `remove_NAME` takes entries out of one."""
 _LOGIN = re.compile(r"\s*https?:[/\\]*[^/\\?#]*@", re.IGNORECASE)
@@ -84,6 +84,9 @@ def changed_options(before: SourceOptions, changes: Mapping[str, object], locati
         if not location.folder:
             raise BadInput(f"`base_url` gives a folder its public address, but {location.name} is no folder")
         options = replace(options, base_url=require_address(options.base_url).partition("?")[0])
+    options = replace(options, render_hosts=tuple(dict.fromkeys(_hosts_in(options.render_hosts))))
+    if changes.get("render") is False and "render_all" not in changes:
+        options = replace(options, render_all=False)
     _check(options)
     return options
 
@@ -167,6 +170,16 @@ def _spelled_out(name: str, value: object) -> object:
     if name in ("delay", "timeout", "reread"):
         return seconds_in(name, value)
     return value.strip().lower() if name in ("scope", "order") else value
+
+
+def _hosts_in(entries: tuple[str, ...]) -> Iterator[str]:
+    """People paste a whole address, or list several with commas."""
+    for entry in " ".join(entries).replace(",", " ").split():
+        name = entry.removeprefix("*.")
+        url = normalise(name if is_address(name) else f"https://{name.removeprefix('//')}")
+        if not (url and url.startswith("http")) or "*" in name:
+            raise BadInput(f"`render_hosts`: {entry!r} is not a host, such as cdn.example.com or *.example.com")
+        yield entry.removesuffix(name) + host_of(url)
 
 
 def _check(options: SourceOptions) -> None:

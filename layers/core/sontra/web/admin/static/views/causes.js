@@ -26,6 +26,8 @@ const CAUSES = {
   listing: t("Sitemap or feed"),
   unsupported: t("Format without text"),
   no_text: t("No text"),
+  needs_render: t("Needs JavaScript"),
+  needs_ocr: t("Has scanned pages"),
   trap: t("Crawler trap"),
   replaced: t("Perhaps replaced"),
   links_dropped: t("Too many links"),

@@ -75,6 +75,15 @@ export const SECTIONS = [
       }),
     ),
   }),
+  section(t("Scripts and scans"), {
+    render: toggle(t("Render the pages that need JavaScript")),
+    ocr: toggle(t("Recognise the text of scans")),
+    render_all: toggle(t("Render every page")),
+    render_images: toggle(t("Fetch images and fonts while rendering")),
+    render_hosts: lines(t("Other hosts that rendered pages may load from"), {
+      about: t("One a line, as `cdn.example.com` or `*.example.com`."),
+    }),
+  }),
   section(t("Pace"), {
     reread: duration(t("Revisit every"), { about: t("As `12h` or `7d`. Empty follows how each page changes.") }),
     timeout: numeric(t("Seconds allowed for a fetch"), { min: 0.001, max: 120, step: "any", placeholder: "30" }),

@@ -85,7 +85,8 @@ function heldNotice(source, act) {
 }
 
 function row(source, act) {
-  const { name, location, urls, problem, stale, full, causes } = source;
+  const { name, location, urls, problem, stale, full, causes, options } = source;
+  const advice = (option) => t("To read them, edit the source and choose “{option}”.", { option });
   const byCause = Object.entries(causes).map(([cause, count], index) => [
     index > 0 && " · ",
     link("pages", { source: source.id, cause }, `${causeName(cause)}: ${number(count)}`),
@@ -97,6 +98,8 @@ function row(source, act) {
     stale && quoted(stale),
     full && t("It has reached its most pages."),
     byCause,
+    causes.needs_render && !(options.render || options.render_all) && advice(t("Render the pages that need JavaScript")),
+    causes.needs_ocr && !options.ocr && advice(t("Recognise the text of scans")),
   ];
   const done = urls.complete + urls.error;
   const known = done + urls.waiting + urls.running;

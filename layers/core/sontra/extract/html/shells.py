@@ -1,0 +1,84 @@
+"""Whether a page is a shell, into which scripts put the content. Only a page with little text is looked at."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from sontra.extract.html.head import Head
+from sontra.records import Document
+
+_BRIEF = 500
+"""Characters that a shell may have around the place for its content: a name, a welcome, an address."""
+_FRAMED = 3000
+"""The same, where that place is marked as the page's main part."""
+_LABEL = 60
+_PLACEHOLDER = re.compile(
+    r"""^\W*(?: (?:[\w-]+\ ){0,2}?loading(?:\ (?:the\ )?(?:app|application|content|data|page))?
+              | loading\ [\w ]{1,30}(?=\.\.\.|…) | initiali[sz]ing | (?:one|just\ a)\ moment
+              | [đd]ang\ (?:t[ảa]i|nạp|kh[ởo]i\ (?:tạo|động))(?:\ (?:trang|dữ\ liệu|nội\ dung|ứng\ dụng))?
+              | đang\ tải\ [\w ]{1,30}(?=\.\.\.|…) | (?=please|vui|xin) )
+        \W*(?: please\ wait | (?:xin\ )?(?:vui\ lòng|xin)\ (?:chờ|đợi)[\w ]{0,20} )?\W*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASKS_FOR_SCRIPTS = re.compile(
+    r"(?:enable|activate|turn on|requires?|needs?|without|bật|cần|kích hoạt) javascript"
+    r"|javascript (?:is|must be) (?:required|disabled|enabled)",
+    re.IGNORECASE,
+)
+_MOUNT_IDS = ("root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "swagger-ui")
+_MOUNTS = ",".join(
+    [
+        *(f"#{name}" for name in _MOUNT_IDS),
+        *("app-root", "router-view", "router-outlet", "ui-view", "ng-view", "redoc", "[ng-view]", "[ui-view]"),
+    ]
+)
+_TEMPLATES = "[ng-app],[data-ng-app],[ng-repeat],[v-for],[v-if],[v-cloak],[x-data],#app"
+_BINDING = re.compile(r"\{\{[^{}\n]{1,80}\}\}")
+_PLACES = "div[id],section[id],article,main,ul[id],ol[id],tbody[id],table[id],p[id]"
+_SHOWN = "img,video,audio,iframe,embed,object,canvas,form"
+_WRITES = re.compile(r"\.(?:inner(?:HTML|Text)|textContent)\s*\+?=|\.(?:append\w*|insertAdjacent\w+|html|load)\(")
+_LOADS = re.compile(r"\bfetch\(|XMLHttpRequest|\baxios\b|\$\.(?:ajax|get|getJSON|post)\(|\)\.load\(\s*['\"]")
+_SCRIPT = re.compile(rb"<script\b(?![^>]*(?:json|template))", re.IGNORECASE)
+
+
+def is_shell(page: Document, body: LexborNode, head: Head, markup: bytes) -> bool:
+    """`body` is without its navigation and its hidden parts, as the page's text is."""
+    if len(page.text) > _FRAMED or not (head.scripts or _SCRIPT.search(markup)):
+        return False
+    if len(page.text) > _BRIEF:
+        main = body.css_first("main,[role=main]")
+        return bool(main and _is_vacant(main))
+    lines = page.text.splitlines()
+    titles = {heading.text for heading in page.headings} | {page.title}
+    said = [line for line in lines if line not in titles and not _is_placeholder(line)]
+    if any(_is_placeholder(line) for line in lines if line not in titles or not said):
+        return True
+    if any(map(_is_vacant, body.css(_MOUNTS))) or (_BINDING.search(page.text) and _is_template(body)):
+        return True
+    return _is_filled_by(head.scripts, body, is_bare=not said) or (not lines and not body.css_first(_SHOWN))
+
+
+def _is_placeholder(line: str) -> bool:
+    if len(line) <= _LABEL and _PLACEHOLDER.match(line):
+        return True
+    return len(line) <= 3 * _LABEL and bool(_ASKS_FOR_SCRIPTS.search(line))
+
+
+def _is_vacant(node: LexborNode) -> bool:
+    text = " ".join(node.text().split())
+    return _is_placeholder(text) if text else not node.css_first(_SHOWN)
+
+
+def _is_template(body: LexborNode) -> bool:
+    """A manual shows bindings too, but as code."""
+    return not body.css_first("pre,code") and bool((body.parent or body).css_first(_TEMPLATES))
+
+
+def _is_filled_by(scripts: list[str], body: LexborNode, is_bare: bool) -> bool:
+    """Whether an empty place waits for a script. Beside real text, that must be one that loads data and names it."""
+    places = [node for node in body.css(_PLACES) if _is_vacant(node)]
+    if is_bare:
+        return bool(places) and not body.css_first(_SHOWN)
+    writers = [script for script in scripts if _LOADS.search(script) and _WRITES.search(script)]
+    names = [re.compile(rf"""['"#]{re.escape(node.id)}['" ]""") for node in places if node.id] if writers else []
+    return any(name.search(script) for name in names for script in writers)
