@@ -1,5 +1,7 @@
 """An operator's ordinary slips publish nothing: that always takes a word which says so."""
 
+from email.utils import formatdate
+
 import pytest
 from msgspec.structs import replace
 
@@ -9,6 +11,7 @@ from sontra.maintenance.settings import update_settings
 from sontra.operations.backup.copying import export, load
 from sontra.operations.importing import add_documents, delete_documents
 from sontra.operations.pages.explaining import explain
+from sontra.operations.pages.forgetting import forget, lift
 from sontra.operations.pushing import push_documents
 from sontra.operations.sources.managing import remove_source
 from sontra.rights import PUBLIC, Rights
@@ -153,6 +156,31 @@ def test_an_older_backup_revives_a_deleted_document_with_its_last_groups(indexed
     for one in (web, copy):
         load(one.node(), *old, overwrite=True, tell=print)
         assert (seen(one), seen(one, STAFF)) == ({"open"}, {"open", "a", "twice"})
+
+
+@pytest.mark.parametrize("key", ["a", f"{SITE}/a"])
+def test_an_older_backup_revives_a_forgotten_or_expired_document_with_its_last_groups(key):
+    web = MadeUpWeb({})
+    add_documents(web.node(), [paper(key), paper("b"), paper("open")])
+    web.run()
+    old = backup(web)
+    tomorrow = formatdate(web.node().clock.now() + 86400, usegmt=True)
+    expiring = f'<meta name="robots" content="unavailable_after: {tomorrow}"><p>campus</p>'
+    add_documents(web.node(), [paper(key, groups="staff"), {"id": "b", "html": expiring, "groups": "staff"}])
+    assert seen(web, STAFF) == {key.removeprefix(SITE), "b", "open"}
+    forget(web.node(), key)
+    web.node().clock.sleep(2 * 86400)
+    assert seen(web, STAFF) == {"open"}
+    lift(web.node(), key)
+    web.run()
+    load(web.node(), *old, overwrite=True, tell=print)
+    assert (seen(web), seen(web, STAFF)) == ({"open"}, {key.removeprefix(SITE), "b", "open"})
+
+
+def test_an_address_that_is_only_a_path_has_the_groups_of_its_folder(web):
+    paths = [paper("a", url="/staff/old"), paper("b", url="/old"), paper("c", url="/staff/lent", groups=[])]
+    add_documents(web.node(), paths)
+    assert (seen(web), seen(web, STAFF)) == (OPEN | {"b", "c"}, OPEN | CLOSED | {"a", "b", "c"})
 
 
 @pytest.mark.parametrize("start", ["/staff/", "/"])

@@ -162,6 +162,11 @@ def with_groups(record: Record, groups: Groups) -> Record:
     return replace(record, groups=groups, documents=tuple(replace(one, groups=()) for one in record.documents))
 
 
+def last_groups_of(record: Record) -> Groups:
+    """What its deletion remembers. A crawled page comes back with its source's groups."""
+    return () if record.source else record.audience.groups or record.last_groups
+
+
 def key_hash(key: str) -> int:
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), "little")
 

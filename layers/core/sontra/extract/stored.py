@@ -7,7 +7,7 @@ from sontra.extract.fields.address import address_fields
 from sontra.extract.fields.rules import reads_markup
 from sontra.extract.labels import name_of
 from sontra.extract.results import EXTRACTOR, Options, Unreadable
-from sontra.records import Document, Record
+from sontra.records import Document, Record, last_groups_of
 
 EXTRACTED = "extracted again"
 
@@ -18,7 +18,7 @@ def is_outdated(record: Record) -> bool:
 
 def withdrawn(record: Record) -> Record:
     """The deletion that takes its place."""
-    return replace(record, documents=(), links=(), original=None)
+    return replace(record, documents=(), links=(), original=None, last_groups=last_groups_of(record))
 
 
 def extracted_again(record: Record, options: Options, agent: str = "sontra") -> tuple[str, Record]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sontra.ledger.bans import Ban
-from sontra.records import Document, Link, Record, key_hash
+from sontra.records import Document, Link, Record, key_hash, last_groups_of
 
 
 def without_banned(records: Sequence[Record], bans: Sequence[Ban]) -> Sequence[Record]:
@@ -34,7 +34,8 @@ def content_of(record: Record) -> int:
 
 def _allowed(record: Record, names: set[str], contents: dict[int, str], canonicals: set[str]) -> Record:
     """What is taken out leaves a pointer to the banned address, by which it is found when the ban is lifted."""
-    deletion = Record(record.key, record.version, source=record.source, pool=record.pool, purge=True)
+    last = last_groups_of(record)
+    deletion = Record(record.key, record.version, source=record.source, pool=record.pool, purge=True, last_groups=last)
     if record.key in names or any(names & names_of(page) for page in record.documents[:1]):
         return deletion
     if record.documents and record.moved_to in canonicals:

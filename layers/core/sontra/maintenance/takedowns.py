@@ -33,7 +33,7 @@ from sontra.maintenance.aliases import (
 )
 from sontra.maintenance.settings import mirror_everywhere, with_hidden_pins
 from sontra.node import Node
-from sontra.records import Record
+from sontra.records import Record, last_groups_of
 from sontra.settings import Settings
 
 WATCH_SECONDS = 1200
@@ -184,7 +184,8 @@ def _delete(node: Node, shard_copies: Sequence[ShardCopy], bans: Sequence[Ban]) 
     """`submit` takes the banned documents out of the other records, which thus replace their old selves."""
     names = {ban.url for ban in bans}
     others = records_under(shard_copies, keys_showing(shard_copies, names) - names).values()
-    deletions = [deletion for ban in bans if (deletion := _deletion(node, ban))]
+    last = {key: last_groups_of(record) for key, record in records_under(shard_copies, names).items()}
+    deletions = [replace(one, last_groups=last.get(one.key, ())) for ban in bans if (one := _deletion(node, ban))]
     if records := [*deletions, *(replace(record, purge=True) for record in others)]:
         submit(node, records, replace_equal=True)
     _move_on(node, bans, "deleting")

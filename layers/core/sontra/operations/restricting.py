@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from sontra.crawl.policy.claims import Claims
+from sontra.crawl.policy.claims import Claims, is_path
 from sontra.errors import BadInput
 from sontra.extract.imports.fields import EVERYONE
 from sontra.ledger.sources import read_claims
@@ -91,7 +91,11 @@ class Restrictions:
         own = record.audience.groups
         if own and own != EVERYONE:
             return own
-        return self._groups or self.of_source(record) or (() if own else self._groups)
+        said = self._groups or (() if own else self._groups)
+        # Which site a bare path is on is a guess, and gives way to a word that publishes it.
+        if said or (said is not None and is_path(address_of(record))):
+            return said
+        return self.of_source(record) or said
 
     def of_source(self, record: Record) -> Groups:
         """The groups of the source that a page at its address would belong to."""

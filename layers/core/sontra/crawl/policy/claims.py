@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 
 from sontra.crawl.policy.scope import Scope
-from sontra.extract.addresses import normalise
+from sontra.extract.addresses import normalise, parts_of
 from sontra.ledger.sources import Source
 from sontra.rights import Groups
+
+
+def is_path(address: str) -> bool:
+    return address.startswith("/")
 
 
 class Claims:
@@ -13,8 +17,10 @@ class Claims:
         self._scopes = [Scope(source) for source in sources] if any(one.options.groups for one in sources) else []
 
     def groups_at(self, address: str) -> Groups:
-        """Those of the source that a page at this address would belong to."""
-        holder = self._holder(address, also_left_out=True)
+        """Those of the source that a page at this address would belong to. A bare path may be on any source's site."""
+        origins = {parts_of(one.source.start).origin for one in self._scopes} if is_path(address) else {""}
+        holders = filter(None, (self._holder(origin + address, also_left_out=True) for origin in origins))
+        holder = max(holders, key=lambda scope: scope.narrowness, default=None)
         return holder.options.groups if holder else ()
 
     def groups_around(self, source: Source) -> Groups:
