@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from sontra.operations.monitoring.status import Status
     from sontra.routing.reports import RegionCost
     from sontra.search.results import FieldInfo, FieldList, Hit, RegionReport, Results
+    from sontra.search.texts.results import DocumentText, Passage, Passages
 
 __all__ = [
-    "Added", "BadInput", "Busy", "Client", "Conflict", "Crawled", "Damaged", "Deleted", "Engine", "FieldInfo",
-    "FieldList", "Forbidden", "Hit", "NewerFormat", "NotFound", "RegionCost", "RegionReport", "Results", "SontraError",
-    "Status", "Unavailable", "connect", "open",
+    "Added", "BadInput", "Busy", "Client", "Conflict", "Crawled", "Damaged", "Deleted", "DocumentText", "Engine",
+    "FieldInfo", "FieldList", "Forbidden", "Hit", "NewerFormat", "NotFound", "Passage", "Passages", "RegionCost",
+    "RegionReport", "Results", "SontraError", "Status", "Unavailable", "connect", "open",
 ]  # fmt: skip
 
 # Each is imported on first use, so that `import sontra` stays quick.
@@ -28,6 +29,7 @@ _TYPES = {
     "operations.monitoring.status": ("Status",),
     "routing.reports": ("RegionCost",),
     "search.results": ("FieldInfo", "FieldList", "Hit", "RegionReport", "Results"),
+    "search.texts.results": ("DocumentText", "Passage", "Passages"),
 }
 
 

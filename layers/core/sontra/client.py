@@ -30,6 +30,8 @@ from sontra.routing.reports import Health, RegionCost, describe_region
 from sontra.search.options import request_of
 from sontra.search.request import SearchRequest
 from sontra.search.results import FieldList, Results
+from sontra.search.texts.request import DOCUMENT_BUDGET, PASSAGES_BUDGET, DocumentRequest, passage_request
+from sontra.search.texts.results import DocumentText, Passages
 
 T = TypeVar("T")
 
@@ -88,6 +90,19 @@ class Client:
             lambda results: results.took_ms,
             _is_from_cut_off_router,
         )
+
+    def passages(self, query: str, *, budget: int = PASSAGES_BUDGET, profile: str = "", **options: Any) -> Passages:
+        """As `Engine.passages`."""
+        given = _parameters(passage_request(query, budget, options).given)
+        path = "/passages?" + urlencode([*given, ("budget", budget), ("profile", profile)], errors="replace")
+        return self._chooser.ask(
+            lambda url, waited: self._get(url, _with_waited(path, waited), Passages), lambda found: found.took_ms
+        )
+
+    def document(self, id: str, *, offset: int = 0, budget: int = DOCUMENT_BUDGET) -> DocumentText:
+        """As `Engine.document`."""
+        path = "/document?" + urlencode(msgspec.structs.asdict(DocumentRequest(id, offset, budget)))
+        return self._chooser.ask(lambda url, waited: self._get(url, _with_waited(path, waited), DocumentText))
 
     def suggest(self, query: str, limit: int = 8, *, profile: str = "") -> list[str]:
         """Ways to finish a query that is being typed."""

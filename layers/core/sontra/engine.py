@@ -19,9 +19,13 @@ from sontra.operations.changes import (
     encode_documents,
     not_searchable_within,
 )
+from sontra.routing.deadline import Deadline
 from sontra.search.options import request_of
 from sontra.search.results import FieldList, Results
+from sontra.search.texts.request import DOCUMENT_BUDGET, PASSAGES_BUDGET, DocumentRequest, passage_request
+from sontra.search.texts.results import DocumentText, Passages
 from sontra.serving.callers import rights_for
+from sontra.serving.texts import TextReader
 from sontra.serving.wiring import build_router
 from sontra.threads import CompletionQueue
 
@@ -52,6 +56,33 @@ class Engine:
         """Search with the options of `GET /search`, in what is public and what a member of `groups` may see."""
         self._withdraw_expired()
         return self.router.search(request_of(query, options), profile, rights=rights_for(groups, all_groups))
+
+    def passages(
+        self,
+        query: str,
+        *,
+        budget: int = PASSAGES_BUDGET,
+        profile: str = "",
+        groups: str | Iterable[str] = (),
+        all_groups: bool = False,
+        **options: Any,
+    ) -> Passages:
+        """The best whole passages, up to `limit` of them and `budget` characters in all, with a search's options."""
+        request, reader = passage_request(query, budget, options), self._reader(groups, all_groups)
+        found = self.router.answer(request.search, profile, reader.deadline, rights=reader.rights)
+        return reader.passages(request, found)
+
+    def document(
+        self,
+        id: str,
+        *,
+        offset: int = 0,
+        budget: int = DOCUMENT_BUDGET,
+        groups: str | Iterable[str] = (),
+        all_groups: bool = False,
+    ) -> DocumentText:
+        """Up to `budget` characters of a document's text. Raises `NotFound` if there is none that may be shown."""
+        return self._reader(groups, all_groups).document(DocumentRequest(id, offset, budget))
 
     def suggest(
         self,
@@ -124,6 +155,10 @@ class Engine:
         from sontra.operations.monitoring.status import read_status
 
         return read_status(self.node)
+
+    def _reader(self, groups: str | Iterable[str], all_groups: bool) -> TextReader:
+        self._withdraw_expired()
+        return TextReader(self.router, rights_for(groups, all_groups), self.node.clock.now(), Deadline())
 
     def _withdraw_expired(self) -> None:
         """An embedded engine may have no upkeep running. One that cannot be written is still searched."""

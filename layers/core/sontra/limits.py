@@ -13,6 +13,10 @@ SORT_FIELDS = 3
 FACETS = 30
 FACET_VALUES = 1000
 FACET_RANGES = 50
+PASSAGES = 50
+LEAST_BUDGET = 250
+TEXT_BUDGET = 40_000
+"""Characters in one reply of passages or of a document. In any script they fit what a router may send."""
 SEARCH_SECONDS = 5.0
 """Of processor time."""
 URL_BYTES = 2048

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from sontra.index.takedowns import names_of
 from sontra.ledger.bans import Ban
-from sontra.records import Document, Link, Record, key_hash, last_groups_of
+from sontra.records import Link, Record, key_hash, last_groups_of
 
 
 def without_banned(records: Sequence[Record], bans: Sequence[Ban]) -> Sequence[Record]:
@@ -15,12 +16,6 @@ def without_banned(records: Sequence[Record], bans: Sequence[Ban]) -> Sequence[R
     names, contents = {ban.url for ban in bans}, {ban.content: ban.url for ban in bans if ban.content}
     canonicals = {ban.url for ban in bans if not ban.named_by_many}
     return [_allowed(record, names, contents, canonicals) for record in records]
-
-
-def names_of(document: Document) -> set[str]:
-    """What a ban on it may name. An import may have a document for each section of a page."""
-    url = document.url or ""
-    return {document.id, url, url.partition("#")[0], document.page or ""} - {""}
 
 
 def content_of(record: Record) -> int:

@@ -14,7 +14,8 @@ from sontra.cluster.source_mirror import mirror_sources
 from sontra.cluster.state import ClusterState, read_cluster_state
 from sontra.crawl.frontier.editing import mark_forgotten, refetch, unmark_forgotten
 from sontra.index.parts import ShardCopy
-from sontra.indexing.bans import content_of, names_of
+from sontra.index.takedowns import names_of
+from sontra.indexing.bans import content_of
 from sontra.indexing.batches import submit, waiting_batches
 from sontra.ledger.bans import Ban, Stage, change_ban, read_bans
 from sontra.ledger.imports import next_import_version

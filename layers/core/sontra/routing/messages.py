@@ -64,7 +64,7 @@ def encode(message: ShardCall | ShardReply) -> bytes:
 
 
 def _is_beyond_format_1(query: ShardQuery) -> bool:
-    return query.restricted or not query.rights.is_public or query.fields is not None
+    return query.restricted or not query.rights.is_public or query.fields is not None or query.texts is not None
 
 
 def decode(payload: bytes, kind: type[T]) -> T:

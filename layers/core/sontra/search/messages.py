@@ -10,6 +10,7 @@ from sontra.rights import PUBLIC, Groups, Rights
 from sontra.schema.fields import BuiltInKeyword
 from sontra.search.fields.messages import Choices, FieldAnswer, FieldQuery
 from sontra.search.results import Hit
+from sontra.search.texts.messages import FoundText, TextQuery
 
 Attribute = Literal[BuiltInKeyword, "prefix"]
 Order = float | bytes
@@ -110,6 +111,8 @@ class ShardQuery(Struct, frozen=True, omit_defaults=True):
     match_all: bool = False
     """There are no words, and every document that passes the filters is a hit."""
     fields: FieldQuery | None = None
+    texts: TextQuery | None = None
+    """Read these records instead of searching. `scored` then chooses among their passages."""
     rights: Rights = PUBLIC
     """The caller's. Other documents count nowhere."""
     regrouped: dict[str, Groups] = {}
@@ -151,5 +154,7 @@ class ShardAnswer(Struct):
     labels: list[tuple[str, ...]] = []
     """The facets that those refer to."""
     fields: FieldAnswer | None = None
+    texts: list[tuple[str, FoundText]] = []
+    """By key."""
     only_listings: bool = False
     """Every hit is a listing that the query does not name."""

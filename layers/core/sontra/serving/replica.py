@@ -16,6 +16,7 @@ from sontra.routing.latency import Cost, Estimate
 from sontra.routing.messages import Refusal, ShardCall, ShardReply, decode, encode
 from sontra.search.execute.shard import search_shards
 from sontra.search.messages import ShardAnswer, ShardQuery
+from sontra.search.texts.shard import read_texts
 
 _RELOADS = 3
 
@@ -81,6 +82,8 @@ class Replica:
             return Refusal("behind", lacking, "it has no complete copy")
         try:
             query, whole = with_restrictions(query, snapshot.root), set(shards) >= set(snapshot.shards)
+            if query.texts:
+                return read_texts(shard_copies, query, query.texts, self._roots.cache)
             return search_shards(shard_copies, query, self._roots.cache, whole)
         except Damaged as error:
             owners = [

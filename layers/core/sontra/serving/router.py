@@ -56,6 +56,12 @@ class Router:
         self, request: SearchRequest, profile: str = "", deadline: Deadline | None = None, *, rights: Rights = PUBLIC
     ) -> Results:
         """Search within the named profile; with no name, everything. All rounds of calls share the deadline."""
+        return self.answer(request, profile, deadline, rights=rights).results
+
+    def answer(
+        self, request: SearchRequest, profile: str = "", deadline: Deadline | None = None, *, rights: Rights = PUBLIC
+    ) -> Answered:
+        """As `search`, with the query that the shards were sent."""
         started, chosen = time.perf_counter(), self._profile(profile)
         deadline = deadline or Deadline()
         typed, request = request.q, self._with_whole_values(request, rights, deadline)
@@ -68,7 +74,7 @@ class Router:
                 hit.fields = schema.shown(hit.fields)
         results.query = typed
         results.took_ms = round((time.perf_counter() - started) * 1000, 3)
-        return results
+        return found._replace(results=results)
 
     def suggest(
         self, text: str, limit: int = 8, profile: str = "", deadline: Deadline | None = None, *, rights: Rights = PUBLIC
@@ -87,6 +93,10 @@ class Router:
     def fields(self, profile: str = "", deadline: Deadline | None = None, *, rights: Rights = PUBLIC) -> FieldList:
         """Those that the caller may filter, count and sort by, and what the named profile makes of them."""
         return field_list(self._profile(profile), self._schema(rights, deadline or Deadline()))
+
+    def ask_shards(self, query: ShardQuery, deadline: Deadline) -> Gathered:
+        """One round, for a query that needs no planning."""
+        return self._scatter(query, deadline)
 
     def root(self) -> Root:
         """With the settings that say who may search, and what may be shown. It never waits on the ledger."""

@@ -1,7 +1,7 @@
 """Reading a record for someone who searches, who must not see what was taken down or is restricted."""
 
 from sontra.cluster.copies import find_record
-from sontra.indexing.bans import names_of
+from sontra.index.takedowns import names_of
 from sontra.node import Node
 from sontra.records import Record
 from sontra.rights import PUBLIC, Rights

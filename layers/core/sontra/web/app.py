@@ -24,7 +24,9 @@ _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECA
 _COMPRESSIBLE = re.compile(r"text/|application/json|[^;]*xml")
 _ONE_PACKET = 1200
 _PREFLIGHT = {
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Goog-Api-Key",
+    "Access-Control-Allow-Headers": (
+        "Authorization, Content-Type, X-Goog-Api-Key, MCP-Protocol-Version, Mcp-Method, Mcp-Name"
+    ),
     "Access-Control-Max-Age": "86400",
 }
 

@@ -1,5 +1,6 @@
 """What every handler is given besides the request."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from sontra.routing.deadline import Deadline
 from sontra.search.request import SearchRequest
 from sontra.search.results import Results
 from sontra.serving.router import Router
+from sontra.serving.widening import Answered
 from sontra.serving.wiring import build_router
 from sontra.settings import Settings
 from sontra.web.query_counts import QueryCounter
@@ -38,6 +40,8 @@ class Context:
         self.router = router or build_router(node)
         self.query_counter = QueryCounter(node)
         self.search_meter = SearchMeter(node)
+        self.allows_origin: Callable[[str], bool] = lambda origin: False
+        """Whether the operator has named another site as one whose pages may use MCP."""
 
     def for_caller(self, caller: Caller) -> "Context":
         bound = copy(self)
@@ -50,12 +54,16 @@ class Context:
 
     def search(self, request: SearchRequest, profile: str, deadline: Deadline, *, count: bool = True) -> Results:
         """Search within a profile, log the search, and count its query."""
-        results = self._metered(request, profile, deadline)
+        return self.answer(request, profile, deadline, count=count).results
+
+    def answer(self, request: SearchRequest, profile: str, deadline: Deadline, *, count: bool = True) -> Answered:
+        found = self._metered(request, profile, deadline)
+        results = found.results
         metrics = {"search_ms": results.took_ms, "partial": int(results.partial)}
         log("search", metrics, regions=[region.name for region in results.regions])
         if count and request.limit and not request.offset:
             self.count_query(request.q, results)
-        return results
+        return found
 
     def count_query(self, query: str, results: Results) -> None:
         """For the operator's report. A member's is left out, since it may quote what is restricted."""
@@ -65,14 +73,15 @@ class Context:
     def suggest(self, text: str, limit: int, profile: str, deadline: Deadline) -> list[str]:
         return self.router.suggest(text, limit, profile, deadline, rights=self.caller.rights)
 
-    def _metered(self, request: SearchRequest, profile: str, deadline: Deadline) -> Results:
+    def _metered(self, request: SearchRequest, profile: str, deadline: Deadline) -> Answered:
         try:
-            results = self.router.search(request, profile, deadline, rights=self.caller.rights)
+            found = self.router.answer(request, profile, deadline, rights=self.caller.rights)
         except Exception as error:
             self.search_meter.add("refused" if isinstance(error, SontraError) and error.status < 500 else "failed")
             raise
+        results = found.results
         self.search_meter.add("partial" if results.partial else "found" if results.total else "empty", results.took_ms)
-        return results
+        return found
 
     def cache_control(self, cacheable: bool = True) -> str:
         """For a reply that shows content."""

@@ -11,6 +11,8 @@ from sontra.records import DATA_TYPES
 from sontra.routing.reports import Health, Overview
 from sontra.search.request import SearchRequest
 from sontra.search.results import FieldList, Results
+from sontra.search.texts.request import DOCUMENT_BUDGET, NOT_FOR_PASSAGES, PASSAGES_BUDGET
+from sontra.search.texts.results import DocumentText, Passages
 from sontra.web.admin import description
 from sontra.web.context import Context
 from sontra.web.requests import prefix_of
@@ -76,6 +78,17 @@ _SUGGEST = {
     "waited_ms": _WAITED,
 }
 _FIELDS = {"profile": ("The profile whose facets and sort to give.", _TEXT), "waited_ms": _WAITED}
+_BUDGET: Json = {"type": "integer", "minimum": limits.LEAST_BUDGET, "maximum": limits.TEXT_BUDGET}
+_PASSAGES = {
+    "limit": ("The most passages.", {"type": "integer", "minimum": 1, "maximum": limits.PASSAGES, "default": 10}),
+    "budget": ("The most characters of text in all.", _BUDGET | {"default": PASSAGES_BUDGET}),
+}
+_DOCUMENT = {
+    "id": ("The id of a hit or a passage.", _QUERY),
+    "offset": ("Characters to skip: the last reply's next_offset.", {"type": "integer", "minimum": 0, "default": 0}),
+    "budget": ("The most characters of text.", _BUDGET | {"default": DOCUMENT_BUDGET}),
+    "waited_ms": _WAITED,
+}
 _GOOGLE = {
     "q": ("The query.", _QUERY),
     "cx": ("A profile's name. Anything is accepted while there are no profiles.", _TEXT),
@@ -102,7 +115,7 @@ _GOOGLE = {
 _FAILURES = {
     "400": "A parameter is wrong, or past a limit.",
     "403": "The key or token is missing, wrong or expired.",
-    "404": "There is no such profile.",
+    "404": "There is no such profile, or no such document that may be shown.",
     "429": "The client is past the rate limit. Retry-After says how long to wait.",
     "431": "The address or the headers are too long.",
     "5XX": "No shard could answer, or something stored is damaged.",
@@ -117,16 +130,17 @@ def describe(context: Context, request: Request) -> Response:
 def _description() -> Json:
     from sontra.web.admin.routes import OPERATIONS
 
-    types = (Results, Health, Overview, FieldList, *description.types_of(OPERATIONS))
+    types = (Results, Health, Overview, FieldList, Passages, DocumentText, *description.types_of(OPERATIONS))
     made, schemas = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}", schema_hook=lambda _: {"description": "Any value."}
     )
-    results, health, overview, field_list = made[:4]
+    results, health, overview, field_list, passages, document = made[:6]
     fields = msgspec.json.schema(SearchRequest)["$defs"]["SearchRequest"]["properties"]
     search = {
         name: (about, extra if name == "boosts" else fields.get(name, {}) | extra)
         for name, (about, extra) in _SEARCH.items()
     }
+    choosing = {name: one for name, one in search.items() if name not in NOT_FOR_PASSAGES} | _PASSAGES
     error = _object(error=_TEXT)
     suggestions = {
         "oneOf": [_object(query=_TEXT, suggestions=_TEXTS), {"type": "array", "items": {"oneOf": [_TEXT, _TEXTS]}}]
@@ -140,6 +154,8 @@ def _description() -> Json:
             "/search": _get("search", "Search the collection.", search, results, error),
             "/suggest": _get("suggest", "Ways to finish a query.", _SUGGEST, suggestions, error),
             "/fields": _get("fields", "The fields that the caller may search by.", _FIELDS, field_list, error),
+            "/passages": _get("passages", "The whole passages that best answer a query.", choosing, passages, error),
+            "/document": _get("document", "A document's text, a stretch at a time.", _DOCUMENT, document, error),
             "/health": _get("health", "This router's region and expected processing time.", {}, health, error),
             "/regions": _get("regions", "The regions, their addresses and measured costs.", {}, overview, error),
             "/customsearch/v1": _get("customsearch", "Google's Custom Search JSON API.", _GOOGLE, google, google_error),

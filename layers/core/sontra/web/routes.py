@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sontra.web import api, openapi
+from sontra.web import api, assistants, openapi
 from sontra.web.access import require_key
 from sontra.web.app import Route
 from sontra.web.assets import file_route, folder_routes
@@ -19,6 +19,9 @@ ROUTES = (
     Route("GET", "/search", api.search, require_key),
     Route("GET", "/suggest", api.suggest, require_key),
     Route("GET", "/fields", api.fields, require_key),
+    Route("GET", "/passages", assistants.passages, require_key),
+    Route("GET", "/document", assistants.document, require_key),
+    Route("POST", "/mcp", assistants.mcp, assistants.require_origin_and_key, assistants.mcp_error),
     Route("GET", "/regions", api.regions, require_key),
     Route("GET", "/health", api.health),
     Route("GET", "/customsearch/v1", google.search, require_key, google.error),

@@ -1,0 +1,1 @@
+"""Whole passages and whole documents, which the shards read from their records."""
