@@ -13,6 +13,10 @@ def bind(node: Node, function: str) -> Function:
         from sontra.serving.replica import Replica
 
         return Replica(node, RootCache(node)).handle
+    if function == "embed":
+        from sontra.meaning.function import Embedder
+
+        return Embedder(node).handle
     return partial(handler_for(function), node)
 
 

@@ -108,12 +108,34 @@ class Column(Struct, frozen=True, omit_defaults=True):
     """A spreadsheet's column of this name is not read, though it looks like a part of a document."""
 
 
+class Meaning(Struct, frozen=True, omit_defaults=True):
+    """The model by which passages and queries are embedded."""
+
+    id: str
+    """Its name, `@`, and a digest of all that decides its vectors. Vectors are stored under it."""
+    name: str
+    dimensions: int
+    baseline: float = 0.0
+    """The usual cosine of two texts that have nothing to do with each other."""
+    stored: str = ""
+    """The object, in every bucket, that holds the model. Empty if an endpoint runs it."""
+    endpoint: str = ""
+    key: str = ""
+    """The endpoint's secret."""
+    sends_restricted: bool = False
+    """The endpoint may be sent documents that only some groups may see."""
+
+    def __repr__(self) -> str:
+        return f"Meaning({self.id})"
+
+
 class Settings(Struct, frozen=True, omit_defaults=True):
     synonyms: tuple[tuple[str, ...], ...] = ()
     """Groups of words or phrases that stand for each other."""
     topics: tuple[Topic, ...] = ()
     topic_model: str = ""
     """The object, in every bucket, that holds what was learnt from example documents."""
+    meaning: Meaning | None = None
     profiles: tuple[Profile, ...] = ()
     user_agent: str = ""
     search_key_hash: str = ""

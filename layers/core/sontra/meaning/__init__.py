@@ -1,0 +1,1 @@
+"""Turning text into vectors: preparing a model, running it, and the `embed` function."""

@@ -1,0 +1,37 @@
+"""Asking the `embed` function for vectors. Nothing here imports a model's code."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from sontra.meaning.messages import EmbedReply, EmbedRequest, Kind, Vectors
+from sontra.node import Node
+from sontra.settings import Meaning
+
+FUNCTION = "embed"
+BATCH = 32
+"""Texts in one call: the most that some endpoints take."""
+
+
+def embed(node: Node, meaning: Meaning, texts: Sequence[str], kind: Kind, timeout: float = 120) -> Vectors:
+    """A row of length 1 for each text. The timeout is for each call; a late or failed one raises a `SontraError`."""
+    batches = (EmbedRequest(meaning, kind, texts[start : start + BATCH]) for start in range(0, len(texts), BATCH))
+    rows = b"".join(call(node, batch, timeout).vectors for batch in batches)
+    return np.frombuffer(rows, np.float32).reshape(len(texts), meaning.dimensions)
+
+
+def call(node: Node, request: EmbedRequest, timeout: float) -> EmbedReply:
+    reply = node.invoker.call(node.region, FUNCTION, msgspec.msgpack.encode(request), timeout)
+    return msgspec.msgpack.decode(reply, type=EmbedReply)
+
+
+def start_loading(node: Node, meaning: Meaning | None) -> None:
+    """Have the function load the model before a search needs it."""
+    if meaning and meaning.stored:
+        node.invoker.send(node.region, FUNCTION, msgspec.msgpack.encode(EmbedRequest(meaning, "query", ())))
+
+
+def may_embed(meaning: Meaning, groups: Sequence[str]) -> bool:
+    """Restricted text leaves the engine only where the operator has said that it may."""
+    return not (groups and meaning.endpoint) or meaning.sends_restricted
