@@ -8,6 +8,7 @@ to read when there is none.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -24,12 +25,12 @@ from sontra.errors import Damaged
 from sontra.extract.results import EXTRACTOR
 from sontra.extract.stored import EXTRACTED, extracted_again, is_outdated, with_fields_again, withdrawn
 from sontra.index.parts import Part, ShardCopy
-from sontra.index.shard import add_records, read_record, read_records, versions
+from sontra.index.shard import read_record, read_records
 from sontra.indexing.batches import submit
 from sontra.indexing.indexer import has_time, pausing_writes
 from sontra.indexing.merging import rewrite_parts
-from sontra.indexing.new_fields import register_fields
-from sontra.indexing.shard_writer import Writer, writers
+from sontra.indexing.replacing import replace_records
+from sontra.indexing.shard_writer import writers
 from sontra.ledger.settings import read_settings
 from sontra.ledger.sources import Source, read_sources
 from sontra.ledger.urls import Url, read_urls
@@ -37,7 +38,6 @@ from sontra.logs import log
 from sontra.maintenance.outdated import has_expired, has_old_fields, has_old_records, has_old_text, outdated_parts
 from sontra.node import Node
 from sontra.records import Record
-from sontra.signals.writer import carry_signals
 
 _STEP_SECONDS = 20
 """With one file's limit and indexing on top, a step fits in what `has_time` leaves."""
@@ -172,33 +172,13 @@ def _publish(node: Node, part: Part, step: _Step, deadline: float) -> None:
     rows = read_urls(node, [record.key for record in step.records if record.source])
     change_urls(node, (url for url in rows if url and url.indexed and not url.pending and is_withdrawn(url)), _due)
     change_urls(node, filter(None, read_urls(node, step.expired)), expired)
-    with pausing_writes(node, deadline) as root:
-        for writer in writers(node, root):
-            if now := next((one for one in writer.manifest.parts if one.record_store == part.record_store), None):
-                _replace_records(writer, now, step)
-                while has_time(node, deadline) and writer.merge():
-                    pass
+    replace_records(node, part, step.records, deadline, partial(_brought_up_to_date, step) if step.complete else None)
 
 
 def _due(url: Url) -> Url:
     return url.made_due() if url.state == "error" else url
 
 
-def _replace_records(writer: Writer, part: Part, step: _Step) -> None:
-    node, before = writer.node, writer.manifest.parts
-    old = ShardCopy(node.bucket, (part,))
-    # An import or a deletion may have replaced a record at the same version, so it must still be live in this part.
-    live = versions(old, [record.key for record in step.records]) if step.records else []
-    records = [record for record, version in zip(step.records, live, strict=True) if version]
-    register_fields(node, records)
-    after = add_records(node.bucket, before, records, node.new_name, replace_equal=True) if records else before
-    known = {one.record_store for one in before}
-    parts = []
-    for one in after:
-        if one.record_store not in known:
-            one = carry_signals(old, one, node.new_name)
-        elif one.record_store == part.record_store and step.complete:
-            one = replace(one, extractor=EXTRACTOR if has_old_text(one) else one.extractor, expires=step.expires)
-            one = replace(one, field_rules=tuple(sorted(step.field_rules)))
-        parts.append(one)
-    writer.advance(parts=tuple(parts))
+def _brought_up_to_date(step: _Step, part: Part) -> Part:
+    extractor = EXTRACTOR if has_old_text(part) else part.extractor
+    return replace(part, extractor=extractor, expires=step.expires, field_rules=tuple(sorted(step.field_rules)))

@@ -1,0 +1,46 @@
+"""Replacing live records at their own versions, for background work that adds to what was crawled or imported."""
+
+from collections.abc import Callable, Sequence
+
+from sontra.index.parts import Part, ShardCopy
+from sontra.index.shard import add_records, versions
+from sontra.indexing.indexer import has_time, pausing_writes
+from sontra.indexing.new_fields import register_fields
+from sontra.indexing.shard_writer import Writer, writers
+from sontra.node import Node
+from sontra.records import Record
+from sontra.signals.writer import carry_signals
+
+Mark = Callable[[Part], Part]
+"""Notes in what is left of a part that work on it is done."""
+
+
+def replace_records(
+    node: Node, part: Part, records: Sequence[Record], deadline: float, mark: Mark | None = None
+) -> None:
+    """The records were read from the part, with their originals. Nothing happens if it has been merged since."""
+    with pausing_writes(node, deadline) as root:
+        for writer in writers(node, root):
+            if now := next((one for one in writer.manifest.parts if one.record_store == part.record_store), None):
+                _replace(writer, now, records, mark)
+                while has_time(node, deadline) and writer.merge():
+                    pass
+
+
+def _replace(writer: Writer, part: Part, records: Sequence[Record], mark: Mark | None) -> None:
+    node, before = writer.node, writer.manifest.parts
+    old = ShardCopy(node.bucket, (part,))
+    # An import or a deletion may have replaced a record at the same version, so it must still be live in this part.
+    live = versions(old, [record.key for record in records]) if records else []
+    records = [record for record, version in zip(records, live, strict=True) if version]
+    register_fields(node, records)
+    after = add_records(node.bucket, before, records, node.new_name, replace_equal=True) if records else before
+    known = {one.record_store for one in before}
+    parts = []
+    for one in after:
+        if one.record_store not in known:
+            one = carry_signals(old, one, node.new_name)
+        elif mark and one.record_store == part.record_store:
+            one = mark(one)
+        parts.append(one)
+    writer.advance(parts=tuple(parts))
