@@ -15,6 +15,7 @@ from sontra.cli.main import sontra as command
 from sontra.index.revisions import Revision
 from sontra.operations.config.secrets import issue_group_key
 from sontra.records import Document
+from sontra.search.messages import Scoring, ShardQuery
 from sontra.search.texts.choosing import PassageChooser
 from sontra.search.texts.messages import Excerpt
 from sontra.search.texts.shown import passages_of, sections_of, text_of
@@ -160,7 +161,9 @@ def test_the_sites_template_is_left_out():
 
 def test_the_passage_that_a_snippet_is_from_leads_when_it_has_none_of_the_querys_words():
     some = [Excerpt(f"Paragraph {word} is about something else again.") for word in ("one", "two")]
-    chosen = PassageChooser(()).best([*some, Excerpt(EXPULSION)], f"…{EXPULSION[10:200]}…")
+    chosen = PassageChooser(ShardQuery(Scoring(0, (), ()), 0)).best(
+        [*some, Excerpt(EXPULSION)], f"…{EXPULSION[10:200]}…"
+    )
     assert chosen == [replace(Excerpt(EXPULSION), relevance=1.0)]
 
 

@@ -10,7 +10,7 @@ from sontra.errors import BadInput, NotFound, Unavailable
 from sontra.rights import Rights
 from sontra.routing.deadline import Deadline
 from sontra.schema.fields import Schema
-from sontra.search.messages import DisMax, Scoring, ShardQuery
+from sontra.search.messages import Scoring, ShardQuery
 from sontra.search.results import Hit
 from sontra.search.texts.messages import FoundText, TextQuery
 from sontra.search.texts.request import DocumentRequest, PassageRequest
@@ -18,7 +18,7 @@ from sontra.search.texts.results import DocumentText, Passage, Passages
 from sontra.serving.router import Router
 from sontra.serving.widening import Answered
 
-_UNSCORED = Scoring(0.0, (), ())
+_NO_WORDS = ShardQuery(Scoring(0.0, (), ()), 0)
 _MOST_MOVES = 5
 
 
@@ -35,7 +35,7 @@ class TextReader(NamedTuple):
         started, results = time.perf_counter(), found.results
         hits = [hit for hit in results.hits if not hit.page] or results.hits
         asked = TextQuery({hit.id: hit.snippet for hit in hits}, self.now, request.budget)
-        texts, missing = self._read(asked, found.query.scored) if hits else ({}, [])
+        texts, missing = self._read(asked, found.query) if hits else ({}, [])
         missing = list(dict.fromkeys([*results.missing, *missing]))
         return Passages(
             results.query,
@@ -74,9 +74,9 @@ class TextReader(NamedTuple):
             keys = [found.moved_to]
         return None
 
-    def _read(self, asked: TextQuery, scored: tuple[DisMax, ...] = ()) -> tuple[dict[str, FoundText], list[str]]:
+    def _read(self, asked: TextQuery, words: ShardQuery = _NO_WORDS) -> tuple[dict[str, FoundText], list[str]]:
         """Each key's newest record. Where a page has changed pools, the others hold a deletion at the same version."""
-        query = ShardQuery(_UNSCORED, 0, scored, rights=self.rights, texts=asked)
+        query = ShardQuery(words.scoring, 0, words.scored, words.pairs, rights=self.rights, texts=asked)
         answers, _, missing = self.router.ask_shards(query, self.deadline)
         found = [pair for answer in answers for pair in answer.texts]
         found.sort(key=lambda pair: (pair[1].version, pair[1].visible, pair[1].moved_to))

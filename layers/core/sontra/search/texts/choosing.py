@@ -7,11 +7,11 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from sontra.search.execute.highlighting import Highlighter
-from sontra.search.messages import DisMax
+from sontra.search.messages import ShardQuery
 from sontra.search.texts.messages import Excerpt
 from sontra.text.terms import analyse_text
 
-_K1, _B = 1.2, 0.75
+_K1, _B = 1.2, 0.4
 _SCORED = 12
 _READ = 1000
 """Of a longer document's passages, only so many around its snippet are looked at."""
@@ -19,9 +19,9 @@ _PROBE = 30
 
 
 class PassageChooser:
-    def __init__(self, dismaxes: Sequence[DisMax]) -> None:
-        self._dismaxes = dismaxes
-        self._highlighter = Highlighter(dismaxes)
+    def __init__(self, query: ShardQuery) -> None:
+        self._dismaxes, self._pairs = query.scored, query.pairs
+        self._highlighter = Highlighter(query.scored)
 
     def best(self, passages: Sequence[Excerpt], snippet: str) -> list[Excerpt]:
         """The best first. The one that the snippet is from is as good as any: it may have matched by meaning."""
@@ -55,13 +55,14 @@ class PassageChooser:
     def _score(self, text: str, usual_length: float) -> float:
         positions, norm = _positions(text), _K1 * (1 - _B + _B * len(text) / usual_length)
 
-        def saturated(terms: tuple[str, ...]) -> float:
+        def saturated(terms: tuple[str, ...], step: int = 1) -> float:
             starts = positions.get(terms[0], set())
-            for offset, term in enumerate(terms[1:], 1):
-                starts = {start for start in starts if start + offset in positions.get(term, ())}
+            for number, term in enumerate(terms[1:], 1):
+                starts = {start for start in starts if start + number * step in positions.get(term, ())}
             return len(starts) / (len(starts) + norm)
 
-        return sum(
+        adjacent = sum(pair.weight * saturated((pair.rarer, pair.other), pair.offset) for pair in self._pairs)
+        return adjacent + sum(
             max((one.weight * saturated(one.terms) for one in dismax.matchers if not one.title_only), default=0.0)
             for dismax in self._dismaxes
         )

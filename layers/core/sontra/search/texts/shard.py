@@ -22,7 +22,7 @@ _PASSAGES: Namespace[tuple[str, int, int], list[Excerpt]] = Namespace()
 
 
 def read_texts(shard_copies: Sequence[ShardCopy], query: ShardQuery, asked: TextQuery, cache: Cache) -> ShardAnswer:
-    budget, chooser, texts = CpuBudget(query.seconds), PassageChooser(query.scored), []
+    budget, chooser, texts = CpuBudget(query.seconds), PassageChooser(query), []
     for stored in _read(shard_copies, list(asked.wanted), cache):
         budget.check()
         record = stored.record
