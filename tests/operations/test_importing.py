@@ -170,6 +170,13 @@ def test_a_later_batch_wins_and_no_document_costs_the_ledger_a_row(tmp_path):
         assert len(list(engine.node.table.partition("imports"))) == 2
 
 
+@pytest.mark.parametrize("in_memory", [0, 2, 9])
+def test_staged_batches_can_be_read_twice_wherever_they_wait(in_memory):
+    records, _ = read(b"\n".join(json.dumps({"id": n, "text": WORDS[n]}).encode() for n in range(6)))
+    with staged(records, most_bytes=500, in_memory=in_memory) as batches:
+        assert list(batches) == list(batches) == [records[:2], records[2:4], records[4:]]
+
+
 def test_adding_and_deleting_from_a_program(tmp_path):
     with open_folder(tmp_path, create=True) as engine:
         with pytest.raises(BadInput, match="document 2: it has no `id`"):

@@ -6,6 +6,7 @@ import json
 import math
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import IO, Any, cast
 
 import msgspec
@@ -51,11 +52,16 @@ def json_object(line: str) -> dict[str, Any]:
         if line[0] != "[":
             raise BadInput(f"it is not one whole JSON object ({error})") from None
         fields = []
+    if isinstance(fields, dict):
+        return fields if _are_tidy(tuple(fields)) else by_name(fields)
     if isinstance(fields, list):
         raise BadInput("it is an array, but each line must hold one object; `jq -c '.[]'` converts the file")
-    if not isinstance(fields, dict):
-        raise BadInput("it is not a JSON object")
-    return by_name(fields)
+    raise BadInput("it is not a JSON object")
+
+
+@lru_cache(maxsize=256)
+def _are_tidy(names: tuple[str, ...]) -> bool:
+    return all(name == name.strip().lower() for name in names)
 
 
 def by_name(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,10 +101,12 @@ def repaired(value: Any) -> Any:
 
 def identifier(value: object, name: str) -> str:
     """An id as text. Spreadsheets and data frames write 7 as 7.0."""
+    if isinstance(value, str):
+        return value.strip()
     if isinstance(value, float) and value.is_integer():
         if abs(value) >= 2**53:
             raise BadInput(f"`{name}` {value!r} has lost its last digits, as in a spreadsheet. Write it as a string")
         return str(int(value))
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if isinstance(value, bool) or not isinstance(value, int | float):
         raise BadInput(f"`{name}` must be a string or a number")
-    return str(value).strip()
+    return str(value)

@@ -1,6 +1,7 @@
 """What travels from a crawl or an import to the index. These are stored: add fields only with defaults."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 from operator import itemgetter
@@ -22,6 +23,9 @@ Version = tuple[int, int]
 """(ledger generation, counter). Of two records with one key, the higher version wins."""
 
 SLOTS = 256
+
+_NO_KEY = blake2b(digest_size=8)
+"""Copying it is quicker than making another."""
 
 _audience = lru_cache(maxsize=1024)(Audience)
 """Records have few distinct ones, and finding one is quicker than making it."""
@@ -151,8 +155,12 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
         return not (self.documents or self.moved_to or self.links)
 
     @property
+    def own_groups(self) -> Groups:
+        return self.groups or (self.documents[0].groups if self.documents else ())
+
+    @property
     def audience(self) -> Audience:
-        return _audience(self.source, self.groups or (self.documents[0].groups if self.documents else ()))
+        return _audience(self.source, self.own_groups)
 
 
 def with_groups(record: Record, groups: Groups) -> Record:
@@ -168,7 +176,22 @@ def last_groups_of(record: Record) -> Groups:
 
 
 def key_hash(key: str) -> int:
-    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), "little")
+    return int.from_bytes(key_digests([key]), "little")
+
+
+def key_digests(keys: Iterable[str]) -> bytes:
+    """Each one's `key_hash` in eight bytes, the lowest first."""
+    digests = []
+    for key in keys:
+        hasher = _NO_KEY.copy()
+        hasher.update(key.encode())
+        digests.append(hasher.digest())
+    return b"".join(digests)
+
+
+def slots_of(keys: Iterable[str]) -> bytes:
+    """A byte each: with 256 slots, the hash's lowest."""
+    return key_digests(keys)[::8]
 
 
 def slot_of(key: str) -> int:

@@ -4,6 +4,8 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -24,7 +26,7 @@ from sontra.ledger.settings import read_settings
 from sontra.node import Node
 from sontra.operations.columns import remember_columns
 from sontra.operations.importing import deletion_of, rules_of, submit_imported
-from sontra.operations.restricting import Restrictions, silent_of
+from sontra.operations.restricting import Restrictions
 from sontra.operations.row_ids import OnConflict, RowIds
 from sontra.operations.staging import staged
 from sontra.operations.upkeep import settle
@@ -35,6 +37,8 @@ from sontra.settings import Settings
 
 IMPORT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _PROGRESS_SECONDS = 3
+_BATCHES_IN_MEMORY = 3
+"""As much as one step of indexing holds anyway."""
 
 
 @click.command("import")
@@ -69,8 +73,7 @@ def import_command(
     if overwrite and keep_both:
         raise BadInput("pass --replace or --keep-both, not both")
     findings, rules = Findings(), _rules(target, columns)
-    silent: dict[tuple[str, str, str], str] = {}
-    with staged(_noting(read_files(files, findings, rules, delete), silent)) as batches:
+    with staged(read_files(files, findings, rules, delete), in_memory=_BATCHES_IN_MEMORY) as batches:
         for note in findings.notes:
             tell(note)
         report_problems(findings, skip_bad, "nothing was changed. Correct the file, or pass --skip-bad")
@@ -83,16 +86,13 @@ def import_command(
             restrictions = Restrictions(engine.node, groups)
             if not delete:
                 ids.check()
-                keys = (ids.key_of(*row) for row in silent)
-                addresses = dict(zip(keys, silent.values(), strict=True))
-                restrictions.survey(addresses, _remembered_groups(engine.node, files, groups))
+                records = chain.from_iterable(map(ids.applied, batches))
+                restrictions.survey(records, _remembered_groups(engine.node, files, groups))
                 remember_columns(engine.node, columns.asked, columns.removed)
-            left_over, count = [] if delete else ids.left_over(), 0
-            for batch in batches:
-                records = [deletion_of(one.key) if delete else one for one in map(ids.applied, batch)]
-                count += submit_imported(
-                    engine.node, records, start=False, findings=findings, restrictions=restrictions
-                )
+            left_over = [] if delete else ids.left_over()
+            submit = partial(submit_imported, engine.node, start=False, findings=findings, restrictions=restrictions)
+            count = sum(submit(_changes(batch, ids, delete)) for batch in batches)
+            batches.release()
             if left_over:
                 submit_imported(engine.node, list(map(deletion_of, left_over)), start=False)
             tell(f"Indexing {counted(count, 'deletion' if delete else 'document')}")
@@ -134,11 +134,9 @@ def _remembered_groups(node: Node, files: Sequence[str], given: Groups | None) -
     return read_file_groups(node, names)
 
 
-def _noting(records: Iterator[Record], silent: dict[tuple[str, str, str], str]) -> Iterator[Record]:
-    """`silent` gains the addresses, by origin, folder and key, of those that name no groups."""
-    for record in records:
-        silent.update(((record.origin, record.folder, key), address) for key, address in silent_of([record]).items())
-        yield record
+def _changes(batch: list[Record], ids: RowIds, delete: bool) -> list[Record]:
+    records = ids.applied(batch)
+    return [deletion_of(record.key) for record in records] if delete else records
 
 
 def _rules(target: Target, columns: ColumnFlags) -> ImportRules:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from itertools import compress
 from typing import TypeVar
 
 from sontra.cluster.repair.objects import request_repair
@@ -12,7 +13,7 @@ from sontra.index.parts import ShardCopy
 from sontra.index.shard import count_documents, read_record, read_records, versions
 from sontra.ledger.membership import Shard
 from sontra.node import Node
-from sontra.records import Record, Version, slot_of
+from sontra.records import SLOTS, Record, Version, slot_of, slots_of
 
 T = TypeVar("T")
 
@@ -76,21 +77,31 @@ def find_record(node: Node, key: str) -> Record | None:
 
 def find_versions(node: Node, keys: Sequence[str]) -> list[Version | None]:
     """Each key's newest, in whichever pool."""
-    return [max(filter(None, pools.values()), default=None) for pools in versions_by_pool(node, keys)]
+    newest: dict[str, Version] = {}
+    for _, own, found in _versions_by_shard(node, keys):
+        for key, version in zip(own, found, strict=True):
+            if version and version >= newest.get(key, version):
+                newest[key] = version
+    return list(map(newest.get, keys))
 
 
 def versions_by_pool(node: Node, keys: Sequence[str]) -> list[dict[str, Version | None]]:
     """For each key, what every pool that answers for its slot holds of it, be that only a deletion."""
-    cluster = read_cluster_state(node)
     held: dict[str, dict[str, Version | None]] = {key: {} for key in keys}
-    key_slots = list(map(slot_of, keys))
+    for shard, own, found in _versions_by_shard(node, keys):
+        for key, version in zip(own, found, strict=True):
+            held[key][shard.pool] = version
+    return [held[key] for key in keys]
+
+
+def _versions_by_shard(node: Node, keys: Sequence[str]) -> Iterator[tuple[Shard, Sequence[str], list[Version | None]]]:
+    """Each with those of the keys that are in its slots."""
+    cluster = read_cluster_state(node)
+    key_slots = cache(partial(slots_of, keys))
     for shard in cluster.membership.searched:
         slots = set(shard.slots)
-        if own := [key for key, slot in zip(keys, key_slots, strict=True) if slot in slots]:
-            found = _read(node, cluster, shard, partial(versions, keys=own))
-            for key, version in zip(own, found, strict=True):
-                held[key][shard.pool] = version
-    return [held[key] for key in keys]
+        if own := keys if len(slots) == SLOTS else list(compress(keys, map(slots.__contains__, key_slots()))):
+            yield shard, own, _read(node, cluster, shard, partial(versions, keys=own))
 
 
 def copies_of(node: Node, cluster: ClusterState, shard: Shard) -> list[tuple[str, ShardCopy]]:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +18,7 @@ from sontra.index.reading import read_joined
 from sontra.index.salvage.scanning import frames_in
 from sontra.ledger.membership import Shard
 from sontra.ports import ObjectStore, Range
-from sontra.records import Record, slot_of
+from sontra.records import Record, slot_of, slots_of
 
 _FRAME = Frame(b"SBAT", 2)
 _FIRST_READ = 64 * 1024
@@ -55,33 +54,37 @@ class Remains(NamedTuple):
     """The pool and slots of each section that cannot be read. None where even that is not known."""
 
 
-def encode_batch(records: Iterable[Record], shards: Iterable[Shard], replace_equal: bool) -> bytes:
+def encode_batch(records: Sequence[Record], shards: Iterable[Shard], replace_equal: bool) -> bytes:
     shard_of = {(shard.pool, slot): shard.id for shard in shards for slot in (*shard.taking, *shard.slots)}
-    groups: dict[str, list[tuple[int, Record]]] = defaultdict(list)
-    for record in records:
-        slot = slot_of(record.key)
-        groups[shard_of[record.pool, slot]].append((slot, record))
+    by_slot: dict[tuple[str, int], list[Record]] = defaultdict(list)
+    for record, slot in zip(records, slots_of([record.key for record in records]), strict=True):
+        by_slot[record.pool, slot].append(record)
+    groups: dict[tuple[str, str], list[tuple[int, list[Record]]]] = defaultdict(list)
+    for (pool, slot), own in sorted(by_slot.items()):
+        groups[pool, shard_of[pool, slot]].append((slot, own))
     # A section has a checksum of its own too, so that it can be trusted when the header is lost.
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     sections, bodies, start = [], [], 0
-    for group in groups.values():
-        for slots, encoded in _portions(sorted(group, key=itemgetter(0))):
+    for (pool, _), group in groups.items():
+        for slots, encoded in _portions(group):
             body = compressor.compress(msgspec.msgpack.encode(encoded))
-            sections.append(_Section(group[0][1].pool, sorted(slots), start, len(body), zlib.crc32(body)))
+            sections.append(_Section(pool, sorted(slots), start, len(body), zlib.crc32(body)))
             bodies.append(body)
             start += len(body)
     return b"".join([_FRAME.wrap(msgspec.msgpack.encode(_Header(sections, replace_equal))), *bodies])
 
 
-def _portions(group: Iterable[tuple[int, Record]]) -> Iterator[tuple[set[int], list[msgspec.Raw]]]:
+def _portions(group: Iterable[tuple[int, list[Record]]]) -> Iterator[tuple[set[int], list[msgspec.Raw]]]:
     slots, encoded, size = set[int](), list[msgspec.Raw](), 0
-    for slot, record in group:
-        if size >= _SECTION_BYTES:
-            yield slots, encoded
-            slots, encoded, size = set(), [], 0
-        slots.add(slot)
-        encoded.append(msgspec.Raw(msgspec.msgpack.encode(record)))
-        size += len(encoded[-1])
+    encode = msgspec.msgpack.Encoder().encode
+    for slot, records in group:
+        for one in map(encode, records):
+            if size >= _SECTION_BYTES:
+                yield slots, encoded
+                slots, encoded, size = set(), [], 0
+            slots.add(slot)
+            encoded.append(msgspec.Raw(one))
+            size += len(one)
     yield slots, encoded
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from sontra.cluster.copies import all_shard_copies, find_versions, retrying
 from sontra.errors import Damaged, Unavailable
-from sontra.index.parts import has_restricted
+from sontra.index.parts import Part, has_restricted
 from sontra.index.restricted_addresses import place_of, restricted_at
 from sontra.index.store.layout import hashes_of
 from sontra.index.store.reader import open_record_store, open_record_stores
@@ -29,11 +29,27 @@ def address_of(record: Record) -> str:
     return (record.documents[0].url if record.documents else None) or record.key
 
 
+def _may_have_groups(part: Part, regrouped: Mapping[str, Groups]) -> bool:
+    return has_restricted([part]) or part.has_old_groups(regrouped)
+
+
 class HeldGroups:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._batches: dict[str, _Held] = {}
         self._places: dict[str, dict[str, Groups]] = {}
+
+    def exist(self) -> bool:
+        """Whether any document may have groups. Most engines have none, and are spared a question for each key."""
+        # The batches first: one that is gone by the time it is read is in the index.
+        if read_restricted_batches(self._node):
+            return True
+        regrouped = read_settings(self._node).regrouped
+        try:
+            shard_copies = all_shard_copies(self._node)
+        except (Damaged, Unavailable):
+            return True
+        return any(_may_have_groups(part, regrouped) for shard_copy in shard_copies for part in shard_copy.parts)
 
     def now(self, keys: Sequence[str]) -> dict[str, Groups]:
         return self.of(keys, dict(zip(keys, find_versions(self._node, keys), strict=True))) if keys else {}
@@ -94,7 +110,7 @@ class HeldGroups:
     def _in_index(self, keys: Sequence[str]) -> _Held:
         regrouped, hashes, held = read_settings(self._node).regrouped, hashes_of(keys), _Held()
         for shard_copy in all_shard_copies(self._node):
-            for part in (one for one in shard_copy.parts if has_restricted([one]) or one.has_old_groups(regrouped)):
+            for part in (one for one in shard_copy.parts if _may_have_groups(one, regrouped)):
                 store = open_record_store(shard_copy.store, part)
                 for record in store.records(store.find_live(hashes, shard_copy.slots)):
                     if groups := record.audience.current(regrouped):

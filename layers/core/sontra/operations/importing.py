@@ -26,7 +26,7 @@ from sontra.ledger.urls import Url, read_urls
 from sontra.lines import by_name, identifier, repaired
 from sontra.node import Node
 from sontra.operations.columns import naming_of, remember_columns
-from sontra.operations.restricting import Restrictions, silent_of
+from sontra.operations.restricting import Restrictions
 from sontra.records import Record, Version
 from sontra.settings import Column
 
@@ -40,7 +40,7 @@ def add_documents(
     """
     findings, restrictions = findings or Findings(), Restrictions(node)
     records = records_from(node, items, findings, named=named)
-    restrictions.survey(silent_of(records))
+    restrictions.survey(records)
     batches = split_by_size(records)
     remember_columns(node, named)
     return sum(submit_imported(node, batch, findings=findings, restrictions=restrictions) for batch in batches)
@@ -104,8 +104,8 @@ def submit_imported(
     scopes = {source.id: Scope(source) for source in read_sources(node)}
     coverage = Coverage(scope.source for scope in scopes.values())
     forgotten, now = set(read_forgotten(node)), node.clock.now()
-    allowed = [record for record in records if not (forgotten and _is_forgotten(record, forgotten))]
-    included = [record for record in allowed if not _is_excluded(record, coverage, scopes)]
+    allowed = [record for record in records if not _is_forgotten(record, forgotten)] if forgotten else records
+    included = [record for record in allowed if not _is_excluded(record, coverage, scopes)] if scopes else allowed
     latest = {record.key: record for record in included}
     if findings:
         findings.skipped["taken down with `sontra forget`"] += len(records) - len(allowed)
@@ -129,14 +129,16 @@ def submit_imported(
     known |= {row.url: max(row.version, known[row.url] or row.version) for row in crawled if row.version}
     # The index will no longer hold what these rows say, so that their next visit must not find them unchanged.
     change_urls(node, crawled, _unsure)
+    restrictions = restrictions or Restrictions(node)
     # A crawled page is replaced at its own version, which that visit outranks.
+    versions = {key: held for key, held in known.items() if held and held > version}
     stamped = [
-        replace(_placed(record, coverage, now), version=max(known[record.key] or version, version), changed=now)
-        for record in (restrictions or Restrictions(node)).applied(list(latest.values()), known)
+        replace(_placed(record, coverage, now), version=versions.get(record.key, version), changed=now)
+        for record in restrictions.applied(list(latest.values()), known)
     ]
-    replace_equal = any(one.version > version for one in stamped)
+    replace_equal = not versions.keys().isdisjoint(latest)
     batch = submit(node, stamped, start=start, replace_equal=replace_equal, imported=True)
-    if any(record.audience.groups for record in stamped):
+    if any(record.own_groups for record in stamped):
         mark_restricted(node, batch)
     return sum(bool(record.documents) or record.purge for record in stamped[:count])
 
@@ -155,8 +157,9 @@ def _is_excluded(record: Record, coverage: Coverage, scopes: Mapping[str, Scope]
 
 def _crawled_rows(node: Node, known: Mapping[str, Version | None], coverage: Coverage) -> list[Url]:
     """Only a crawl counts versions from zero up, and its latest record may not be in the index yet."""
-    keys = [key for key, version in known.items() if (version and version[1] >= 0) or coverage.sources(key)]
-    return [row for row in read_urls(node, [key for key in keys if "://" in key]) if row and row.source and row.version]
+    addresses = ((key, version) for key, version in known.items() if "://" in key)
+    keys = [key for key, version in addresses if (version and version[1] >= 0) or coverage.sources(key)]
+    return [row for row in read_urls(node, keys) if row and row.source and row.version]
 
 
 def _unsure(row: Url) -> Url:

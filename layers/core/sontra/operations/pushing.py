@@ -13,7 +13,7 @@ from sontra.ledger.urls import read_urls
 from sontra.node import Node
 from sontra.operations.columns import naming_of
 from sontra.operations.importing import records_from, submit_imported
-from sontra.operations.restricting import Restrictions, silent_of
+from sontra.operations.restricting import Restrictions
 from sontra.operations.sources.options import is_address, locate
 from sontra.operations.sources.refreshing import Page, check_page, find_page, refresh_page, refresh_start
 from sontra.records import Record
@@ -24,7 +24,7 @@ _NEEDS_ADMIN = "needs a token with the scope admin"
 
 def push_documents(node: Node, items: Iterable[Mapping[str, Any]], findings: Findings) -> int:
     records, restrictions = pushable_records(node, items, findings), Restrictions(node)
-    restrictions.survey(silent_of(records))
+    restrictions.survey(records)
     batches = split_by_size(records)
     return sum(submit_imported(node, batch, findings=findings, restrictions=restrictions) for batch in batches)
 

@@ -1,6 +1,6 @@
 """Who may see an imported document. Saying nothing of that never makes one public."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -14,11 +14,6 @@ from sontra.records import Record, with_groups
 from sontra.rights import Groups, narrowed
 
 
-def silent_of(records: Iterable[Record]) -> dict[str, str]:
-    """The addresses, by key, of those that say nothing of who may see them."""
-    return {record.key: address_of(record) for record in records if record.documents and not record.audience.groups}
-
-
 class Restrictions:
     """For one import. `groups` are for the documents that name none: empty makes them public, None leaves them."""
 
@@ -26,16 +21,20 @@ class Restrictions:
         self.restricted = 0
         self._groups = groups
         self._held = HeldGroups(node)
-        self._claims = Claims(read_claims(node))
+        sources = read_claims(node)
+        self._claims, self._are_claimed = Claims(sources), any(source.options.groups for source in sources)
         self._for_new: Groups = ()
 
-    def survey(self, silent: Mapping[str, str], remembered: Collection[Groups] = ()) -> None:
+    def survey(self, records: Iterable[Record], remembered: Collection[Groups] = ()) -> None:
         """Before anything is stored. New documents that name no groups take those of the ones that they come with.
 
         `remembered` are the groups that the files were imported with before.
         """
+        if self._groups is not None or not (remembered or self._held.exist()):
+            return
+        silent = {one.key: address_of(one) for one in records if one.documents and not one.audience.groups}
         keys = [key for key, address in silent.items() if not self._claims.groups_at(address)]
-        if self._groups is not None or not (remembered or len(keys) > 1):
+        if not (remembered or len(keys) > 1):
             return
         held = self._held.now(keys)
         others, likely = [key for key in keys if key not in held], {*held.values(), *remembered}
@@ -58,6 +57,8 @@ class Restrictions:
     def with_last_groups(self, records: Sequence[Record]) -> list[Record]:
         """Each deletion with the groups of what it deletes."""
         keys = [record.key for record in records if record.is_deletion and not record.source]
+        if not keys:
+            return list(records)
         held = self._held.now(keys)
         last = self._held.when_deleted(keys) | held
         return [
@@ -67,6 +68,8 @@ class Restrictions:
 
     def applied(self, records: Sequence[Record], known: Known) -> list[Record]:
         """Each with its own groups, or the import's, or those of the source at its address, or those that it had."""
+        if not self._may_restrict(records):
+            return self.with_last_groups(records)
         said = {record.key: self._said(record) for record in records}
         held = self._held.of([key for key, groups in said.items() if groups is None], known)
         held |= self._of_new([one for one in records if said[one.key] is None and one.key not in held])
@@ -84,6 +87,10 @@ class Restrictions:
             if allowed and not set(record.audience.groups) <= set(allowed):
                 return key
         return ""
+
+    def _may_restrict(self, records: Sequence[Record]) -> bool:
+        are_named = self._groups or self._for_new or any(record.own_groups for record in records)
+        return bool(are_named or self._are_claimed or self._held.exist())
 
     def _said(self, record: Record) -> Groups | None:
         if not (record.documents or record.original):

@@ -58,8 +58,11 @@ class RowIds:
                     table.origin, table.folder, file=table.file
                 )
 
-    def applied(self, record: Record) -> Record:
-        """Under the id that it has beside another file's row."""
+    def applied(self, records: list[Record]) -> list[Record]:
+        """Each under the id that it has beside another file's row."""
+        return list(map(self._under_own_id, records)) if self._moved else records
+
+    def _under_own_id(self, record: Record) -> Record:
         if not (key := self._moved.get((record.origin, record.folder, record.key))):
             return record
         documents = (replace(one, id=key) if one.id == record.key else one for one in record.documents)

@@ -3,8 +3,8 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import IO, NamedTuple
 
 from sontra.framing import END_OF_STREAM, decode, read_stream, stream_frame
 from sontra.indexing.batches import BATCH_BYTES, split_by_size
@@ -18,18 +18,37 @@ class _Waiting(NamedTuple):
     position: int
 
 
+class Staged:
+    """Batches that may be read more than once: the first from memory, the others from a file."""
+
+    def __init__(self, held: list[list[Record]], file: IO[bytes]) -> None:
+        self._held, self._file = held, file
+
+    def __iter__(self) -> Iterator[list[Record]]:
+        yield from self._held
+        self._file.seek(0)
+        yield from (decode(frame, list[Record]) for frame in read_stream("the staged import", self._file))
+
+    def release(self) -> None:
+        self._held.clear()
+
+
 @contextmanager
-def staged(records: Iterable[Record], most_bytes: int = BATCH_BYTES) -> Iterator[Iterator[list[Record]]]:
-    """Read all the records into a temporary file, so that a bad last line is known before the first is imported."""
+def staged(records: Iterable[Record], most_bytes: int = BATCH_BYTES, in_memory: int = 0) -> Iterator[Staged]:
+    """Read all the records, so that a bad last line is known before the first is imported.
+
+    `in_memory` batches are held, and the rest go to a temporary file.
+    """
+    batches = split_by_size(records, most_bytes)
+    held = list(islice(batches, in_memory))
     # Unbuffered, so that closing it has nothing left to fail on.
     with tempfile.TemporaryFile(buffering=0) as file:
-        for frame in chain(map(stream_frame, split_by_size(records, most_bytes)), [END_OF_STREAM]):
+        for frame in chain(map(stream_frame, batches), [END_OF_STREAM]):
             rest = memoryview(frame)
             with writing_to(tempfile.gettempdir()):
                 while rest:
                     rest = rest[file.write(rest) :]
-        file.seek(0)
-        yield (decode(frame, list[Record]) for frame in read_stream("the staged import", file))
+        yield Staged(held, file)
 
 
 def with_waiting(indexed: Iterable[Record], waiting: Iterable[tuple[Record, bool]]) -> Iterator[Record]:

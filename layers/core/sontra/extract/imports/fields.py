@@ -1,7 +1,8 @@
 """An imported object's fields to a document."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sontra import limits
 from sontra.errors import BadInput
@@ -20,33 +21,81 @@ EVERYONE: Groups = ("",)
 _TEXT = ("text", "content", "contents", "body")
 _ALTERNATIVES = ((*_TEXT, "html"), ("keywords", "tags"))
 """Of each, the first that has a value is read."""
-_KNOWN = frozenset(("id", "_id", "url", "title", "description", "lang", "type", "groups", *GIVEN_NAMES)).union(
-    *_ALTERNATIVES
-)
 _TITLE_CHARACTERS = 2000
 _LAST_SECOND = 253_402_300_799
 """The end of the year 9999."""
 
 
-def document_from(fields: Mapping[str, Any]) -> Document:
+def _body(text: str) -> str:
+    text = as_seen(text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _topic(text: str) -> str:
+    return topic_name(text.strip().partition("\n")[0])
+
+
+class _TextPart(NamedTuple):
+    name: str
+    members: tuple[str, ...]
+    """The first that has a value is read."""
+    tidy: Callable[[str], str]
+
+
+_TEXT_PARTS = (
+    _TextPart("title", ("title",), lambda text: one_line(text, _TITLE_CHARACTERS)),
+    _TextPart("text", _TEXT, _body),
+    _TextPart("filetype", ("filetype",), lambda text: text.strip(". ").lower()[:16]),
+    _TextPart("description", ("description",), lambda text: one_line(text, DESCRIPTION_CHARACTERS)),
+    _TextPart(
+        "keywords", ("keywords", "tags"), lambda text: one_line(text.replace("\n", ", "), DESCRIPTION_CHARACTERS)
+    ),
+    _TextPart("language", ("language", "lang"), language_tag),
+    _TextPart("topic", ("topic",), _topic),
+)
+_KNOWN = frozenset(("id", "_id", "url", "title", "description", "lang", "type", "groups", *GIVEN_NAMES)).union(
+    *_ALTERNATIVES
+)
+
+
+class Shape(NamedTuple):
+    """What follows from the names of an object's members. A file has few shapes, so each is worked out once."""
+
+    texts: tuple[_TextPart, ...]
+    unknown: tuple[str, ...]
+    rivals: tuple[tuple[str, ...], ...]
+    """Those that it has of each of `_ALTERNATIVES`, if several."""
+    is_plain: bool
+    """Every member is read as a part of the document, and refused if it cannot be."""
+
+
+@lru_cache(maxsize=256)
+def shape_of(names: tuple[str, ...]) -> Shape:
+    def present(members: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(member for member in members if member in names)
+
+    texts = tuple(part._replace(members=own) for part in _TEXT_PARTS if (own := present(part.members)))
+    unknown = tuple(name for name in names if name not in _KNOWN)
+    rivals = tuple(own for own in map(present, _ALTERNATIVES) if len(own) > 1)
+    return Shape(texts, unknown, rivals, not (unknown or rivals or present(("_id", "type", "language", "lang"))))
+
+
+def document_from(fields: Mapping[str, Any], shape: Shape | None = None) -> Document:
     """`BadInput` says what is wrong with the fields, whose names are in lower case."""
-    url = _url(fields)
-    kind = str(fields.get("type", "")).strip().lower()
-    return Document(
-        id=_id(fields, url),
-        url=url,
-        title=one_line(_text(fields, "title"), _TITLE_CHARACTERS),
-        text=as_seen(_text(fields, *_TEXT)).replace("\r\n", "\n").replace("\r", "\n"),
-        # Many collections have a `type` of their own, which means something else.
-        type=kind if kind in DATA_TYPES else "web",
-        filetype=_text(fields, "filetype").strip(". ").lower()[:16],
-        description=one_line(_text(fields, "description"), DESCRIPTION_CHARACTERS),
-        keywords=one_line(_text(fields, "keywords", "tags").replace("\n", ", "), DESCRIPTION_CHARACTERS),
-        language=language_tag(language) if (language := _text(fields, "language", "lang")) else "",
-        date=_date(fields.get("date")),
-        topic=topic_name(topic) if (topic := _text(fields, "topic").strip().partition("\n")[0]) else "",
-        groups=_groups(fields.get("groups")),
-    )
+    url = _url(fields) if "url" in fields else None
+    key = _id(fields, url)
+    parts: dict[str, Any] = {}
+    for name, members, tidy in (shape or shape_of(tuple(fields))).texts:
+        if text := _text(fields, members):
+            parts[name] = tidy(text)
+    # Many collections have a `type` of their own, which means something else.
+    if "type" in fields and (kind := str(fields["type"]).strip().lower()) in DATA_TYPES:
+        parts["type"] = kind
+    if "date" in fields:
+        parts["date"] = _date(fields["date"])
+    if "groups" in fields:
+        parts["groups"] = _groups(fields["groups"])
+    return Document(key, url, **parts)
 
 
 def id_in(fields: Mapping[str, Any]) -> str:
@@ -54,18 +103,18 @@ def id_in(fields: Mapping[str, Any]) -> str:
 
 
 def html_in(fields: Mapping[str, Any]) -> str:
-    return _text(fields, "html")
+    return _text(fields, ("html",))
 
 
-def unused_in(fields: Mapping[str, Any]) -> list[str]:
+def unused_in(fields: Mapping[str, Any], shape: Shape) -> list[str]:
     """The fields that hold something which is not indexed."""
-    unused = [name for name, value in fields.items() if name not in _KNOWN and _is_given(value)]
+    unused = [name for name in shape.unknown if _is_given(fields[name])]
     if (kind := fields.get("type")) and str(kind).strip().lower() not in DATA_TYPES:
         unused.append("type")
-    if (language := _text(fields, "language", "lang")) and not language_tag(language):
+    if (language := _text(fields, ("language", "lang"))) and not language_tag(language):
         unused.append("language")
-    for names in _ALTERNATIVES:
-        unused += [name for name in names if name in fields and _is_given(fields[name])][1:]
+    for names in shape.rivals:
+        unused += [name for name in names if _is_given(fields[name])][1:]
     return unused
 
 
@@ -93,7 +142,7 @@ def _id(fields: Mapping[str, Any], url: str | None) -> str:
 
 def _url(fields: Mapping[str, Any]) -> str | None:
     """The address as it is given, fragment and all, unless its scheme or host is spelt unusually."""
-    given = _text(fields, "url").strip()
+    given = _text(fields, ("url",)).strip()
     if not given:
         return None
     if len(given.encode()) > limits.URL_BYTES:
@@ -106,13 +155,13 @@ def _url(fields: Mapping[str, Any]) -> str | None:
     return given if is_usual else address + "".join(given.partition("#")[1:])
 
 
-def _text(fields: Mapping[str, Any], *names: str) -> str:
+def _text(fields: Mapping[str, Any], names: tuple[str, ...]) -> str:
     for name in names:
         value = fields.get(name)
-        if value is None or not _is_given(value):
-            continue
-        if isinstance(value, str):
+        if isinstance(value, str) and value and not value.isspace():
             return value
+        if not _is_given(value):
+            continue
         items = [item for item in value if item is not None] if isinstance(value, list | tuple) else [value]
         if not all(isinstance(item, str | int | float) for item in items):
             raise BadInput(f"`{name}` must be a string or a list of strings")

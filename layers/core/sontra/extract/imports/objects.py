@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sontra.errors import BadInput
 from sontra.extract.addresses import normalise
-from sontra.extract.imports.fields import document_from, html_in, unused_in
+from sontra.extract.imports.fields import Shape, document_from, html_in, shape_of, unused_in
 from sontra.extract.imports.findings import Findings
 from sontra.extract.imports.naming import Naming, fields_in
 from sontra.extract.results import Options, Unreadable
@@ -33,23 +33,27 @@ class ImportRules:
     naming: Naming = field(default_factory=Naming)
 
 
-def record_from(fields: Mapping[str, Any], rules: ImportRules, findings: Findings) -> Record:
+def record_from(
+    fields: Mapping[str, Any], rules: ImportRules, findings: Findings, shape: Shape | None = None
+) -> Record:
     """`BadInput` says what is wrong with the fields. HTML that asks not to be indexed gives a deletion."""
-    kept, members = fields_in(fields, rules.naming, findings.used_columns)
-    document = replace(document_from(fields), fields=kept)
-    unused = [name for name in unused_in(fields) if name not in members]
-    if html := "" if document.text.strip() else html_in(fields):
+    shape = shape or shape_of(tuple(fields))
+    kept, members = fields_in(fields, rules.naming, findings.used_columns) if rules.naming.fields else (None, ())
+    document = replace(document_from(fields, shape), fields=kept) if kept else document_from(fields, shape)
+    unused = [] if shape.is_plain else [name for name in unused_in(fields, shape) if name not in members]
+    if document.text and not document.text.isspace():
+        record = Record(document.id, NO_VERSION, (document,))
+    elif html := html_in(fields):
         record = _page(document, html, rules, findings)
     else:
         _refuse_blank(document, {name: fields.get(name) for name in unused}, rules)
         record = Record(document.id, NO_VERSION, (document,))
-    findings.add_unused(unused)
+    if unused:
+        findings.add_unused(unused)
     return record
 
 
 def _refuse_blank(document: Document, unused: Mapping[str, object], rules: ImportRules) -> None:
-    if document.text.strip():
-        return
     is_bare = not (document.title or document.description or document.keywords or document.fields)
     lost = [name for name in unused if name not in ("type", "language")]
     if lost and not (is_bare or rules.is_crawled(document.id)):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sontra.errors import BadInput
 from sontra.extract.imports.audience import ignored_lookalikes, stray_groups, with_nested_groups
-from sontra.extract.imports.fields import id_in
+from sontra.extract.imports.fields import id_in, shape_of
 from sontra.extract.imports.findings import Findings, Table
 from sontra.extract.imports.naming import with_parts
 from sontra.extract.imports.objects import NO_VERSION, ImportRules, record_from
@@ -73,6 +73,8 @@ def _read_lines(
 def _record(members: Mapping[str, Any], findings: Findings, rules: ImportRules, keys_only: bool) -> Record:
     if keys_only:
         return Record(id_in(members), NO_VERSION)
+    if (shape := shape_of(tuple(members))).is_plain:
+        return record_from(members, rules, findings, shape)
     members = with_nested_groups(members)
     findings.used_columns.update(ignored_lookalikes(members, rules.naming))
     findings.stray_groups = findings.stray_groups or stray_groups(members, rules.naming)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from sontra.index.blocks import Span
 from sontra.index.segment.layout import BlockIndex
 from sontra.index.sequences import Ints
-from sontra.records import Record, key_hash
+from sontra.records import Record, key_digests
 
 
 class RecordStoreHead(Struct, frozen=True):
@@ -45,7 +45,7 @@ class Links(NamedTuple):
 
 
 def hashes_of(keys: Sequence[str]) -> Ints:
-    return np.array([key_hash(key) for key in keys], np.uint64).view(np.int64)
+    return np.frombuffer(key_digests(keys), "<i8").astype(np.int64)
 
 
 def weigh(record: Record) -> int:

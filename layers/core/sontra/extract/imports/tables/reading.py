@@ -13,7 +13,6 @@ from sontra.extract.imports.tables.delimited import SEPARATORS, read_delimited
 from sontra.extract.imports.tables.grid import Sheet
 from sontra.extract.imports.tables.headers import Layout, layout_of, rank_as_header
 from sontra.extract.imports.tables.rows import CONTENT, RowReader
-from sontra.extract.imports.tables.workbook import read_workbook
 from sontra.schema.fields import field_name
 
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -75,6 +74,8 @@ def _sheets(body: bytes, name: str, naming: Naming, findings: Findings) -> list[
         raise BadInput(f"{name} is an old Excel file, or has a password. Save it as XLSX or CSV UTF-8, without one")
     if not body.startswith(_ZIP):
         return [read_delimited(body, name, partial(rank_as_header, naming=naming))]
+    from sontra.extract.imports.tables.workbook import read_workbook
+
     found = read_workbook(body, name)
     sheets = [sheet for sheet in found if sheet]
     if len(sheets) < len(found):
