@@ -54,6 +54,16 @@ class Link(Struct, frozen=True, array_like=True, gc=False):
     """The page forbids showing `text`, so it may be searched but not made a title or description."""
 
 
+class Vectors(Struct, frozen=True, array_like=True, gc=False):
+    """Of a document's passages. Each is found by the text that it was made from, so none can outlive its meaning."""
+
+    model: str
+    digests: bytes
+    """Eight bytes for each text."""
+    rows: bytes
+    """For each, a row of `index/vectors/rows.py`."""
+
+
 class Document(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     url: str | None = None
@@ -92,6 +102,7 @@ class Document(Struct, frozen=True, omit_defaults=True, gc=False):
     """The values of the fields that were named for it, as `kept_fields` gives them."""
     groups: tuple[str, ...] = ()
     """Who may see it, as an import says. Those of a record's first document hold for the whole record."""
+    vectors: Vectors | None = None
 
     def shows(self, heading: Heading) -> bool:
         """Whether a hit may name the heading, or link to its anchor, which is often made of its words."""

@@ -77,6 +77,25 @@ class Scoring(Struct, frozen=True, array_like=True, cache_hash=True):
     """Title and body are one field, and nothing else counts."""
 
 
+class Similarity(Struct, frozen=True, omit_defaults=True):
+    """A query's vector. A document's similarity is the cosine with its nearest passage.
+
+    The router asks twice. With `survey`, shards give only their best similarities and scores. From those of all shards
+    it sets `floor` and `weight`, and a document above the floor then gains `weight * (similarity - floor)`, times the
+    factors on its score. Filters, rights, required and excluded words hold for such a document as for any hit.
+    """
+
+    model: str
+    vector: bytes
+    """Of unit length, as little-endian 32-bit floats."""
+    survey: int = 0
+    """How many of each to give."""
+    floor: float = 1.0
+    weight: float = 0.0
+    least: float = -1.0
+    """What the similarity must also reach to make a hit of a document that the words do not find."""
+
+
 class ShardQuery(Struct, frozen=True, omit_defaults=True):
     scoring: Scoring
     depth: int
@@ -121,6 +140,7 @@ class ShardQuery(Struct, frozen=True, omit_defaults=True):
     """The version of those settings."""
     restricted: bool = False
     """The engine has restrictions, so only a region that understands them may answer."""
+    meaning: Similarity | None = None
 
     @property
     def has_hits(self) -> bool:
@@ -158,3 +178,7 @@ class ShardAnswer(Struct):
     """By key."""
     only_listings: bool = False
     """Every hit is a listing that the query does not name."""
+    similarities: list[float] = []
+    """For a survey: those of the nearest documents, descending."""
+    scores: list[float] = []
+    """For a survey: the best by words alone, descending. `total` then counts the hits by words, duplicates and all."""
