@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote
 
 import click
@@ -36,6 +36,7 @@ _PROGRESS_SECONDS = 3
 @click.option("--strip-accents", is_flag=True, help="Type the queries without accents.")
 @click.option("--match", type=click.Choice(["any", "all"]), default="any", help="As for `sontra search`.")
 @click.option("--ranking", type=click.Choice(["default", "bm25"]), default="default", help="As for `sontra search`.")
+@click.option("--meaning/--no-meaning", default=True, help="As for `sontra search`.")
 @click.option("--run", type=click.File("w", encoding="utf-8"), help="Also write the rankings as a TREC run.")
 @click.option("--json", "as_json", is_flag=True, help="Print the means and each query's scores as JSON.")
 @with_target
@@ -49,7 +50,7 @@ def eval_command(
     strip_accents: bool,
     run: IO[str] | None,
     as_json: bool,
-    **options: str,
+    **options: Any,
 ) -> None:
     """Score the ranking on judged queries: MRR, nDCG and recall.
 
@@ -120,6 +121,8 @@ def _ask(judged: list[Judged], search: Callable[[str], Results]) -> Iterator[tup
             raise BadInput(f"query {query.id}: {error}") from None
         if results.partial:
             raise Unavailable(f"the reply to query {query.id} is partial, so the scores would mislead")
+        if results.meaning == "unavailable":
+            raise Unavailable(f"the model did not embed query {query.id}, so the scores would mislead")
         yield query, results.hits
         if time.monotonic() - told > _PROGRESS_SECONDS:
             told = time.monotonic()

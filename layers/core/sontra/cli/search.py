@@ -50,6 +50,7 @@ from sontra.web.parameters import boost
 @click.option("--snippets/--no-snippets", default=True, help="Show the passage that matched.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @click.option("--correct/--no-correct", default=True, help="Offer spellings, and use one when nothing is found.")
+@click.option("--meaning/--no-meaning", default=True, help="Search by meaning too, after `sontra meaning on`.")
 @click.option("--url", "urls", multiple=True, metavar="URL", help="Ask a served engine; repeat it for each region.")
 @click.option("--key", envvar="SONTRA_KEY", help="A search key or a login's token, for --url.")
 @click.option("--groups", multiple=True, metavar="A,B", callback=named_groups, help="Search as a member of these.")
@@ -102,8 +103,11 @@ def _show(results: Results, offset: int) -> None:
         tell(f"{'No hits; showing those for' if results.corrected else 'Did you mean'}: {results.did_you_mean}")
     if results.widened:
         tell("Few or no documents have all the words; showing those with any")
+    if results.meaning == "unavailable":
+        tell("The model was late or failed, so these hits are by words alone")
     for number, hit in enumerate(results.hits, offset + 1):
-        click.echo(f"{number}. {click.style(plain(' '.join(hit.title.split()) or hit.id), bold=True)}")
+        title = click.style(plain(" ".join(hit.title.split()) or hit.id), bold=True)
+        click.echo(f"{number}. {title}{' (by meaning)' * hit.by_meaning}")
         click.echo(f"   {click.style(plain(hit.section_url or hit.url or hit.id), fg='green')}")
         if hit.snippet:
             click.echo(f"   {_marked(hit)}")

@@ -58,6 +58,8 @@ class SearchRequest(Struct, frozen=True, omit_defaults=True):
     snippets: bool = True
     correct: bool = True
     """Offer a spelling, and use it when the query as typed has no hits."""
+    meaning: bool = True
+    """Search by meaning as well as by words, if the engine has a model."""
     prefixes: tuple[str, ...] = ()
     """Only addresses that start with one of these."""
     excluded_prefixes: tuple[str, ...] = ()

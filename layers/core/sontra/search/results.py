@@ -1,5 +1,7 @@
 """A search's reply. As JSON, `Results` is the body of `GET /search`."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from sontra.schema.values import Fields, FieldType
@@ -30,6 +32,8 @@ class Hit(Struct):
     pinned: bool = False
     explanation: dict[str, float] | None = None
     fields: Fields = {}
+    by_meaning: bool = False
+    """Its meaning counted for more than its words, so its snippet is from the passage that is nearest to the query."""
 
 
 class RegionReport(Struct):
@@ -59,6 +63,9 @@ class FieldList(Struct):
     """The profile's."""
 
 
+MeaningUse = Literal["used", "unavailable"]
+
+
 class Results(Struct):
     query: str
     total: int
@@ -83,3 +90,5 @@ class Results(Struct):
     """How many pins there are beyond `total`: those that the query does not find by itself."""
     more_values: list[str] = []
     """The facets that have more values than `facet_limit`."""
+    meaning: MeaningUse | None = None
+    """`unavailable` if the model was late or failed, so that only words counted. None if it was not asked."""

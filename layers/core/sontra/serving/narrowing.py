@@ -34,7 +34,7 @@ class Narrowing(NamedTuple):
 
 _NONE = Narrowing((), (), None, "relevance", False)
 # What narrows nothing is listed, and not what does, so that a new filter cannot be passed over.
-_OTHER_OPTIONS = "q limit offset match typing facet_limit ranking explain facets snippets correct boosts"
+_OTHER_OPTIONS = "q limit offset match typing facet_limit ranking explain facets snippets correct meaning boosts"
 _OPTIONS = attrgetter(*set(SearchRequest.__struct_fields__).difference(_OTHER_OPTIONS.split()))
 _OPERATORS = attrgetter(*set(Query.__struct_fields__) - {"text", "groups", "excluded", "seeks_text"})
 _PROFILE_SETTINGS = attrgetter(*set(Profile.__struct_fields__) - {"name", "boosts", "pins"})

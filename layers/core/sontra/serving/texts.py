@@ -42,7 +42,7 @@ class TextReader(NamedTuple):
             _fitting(sorted(_offered(hits, texts), key=lambda passage: -passage.score), request),
             results.total + results.pinned,
             round(results.took_ms + (time.perf_counter() - started) * 1000, 3),
-            *(bool(missing), missing, results.did_you_mean, results.corrected),
+            *(bool(missing), missing, results.did_you_mean, results.corrected, results.meaning),
         )
 
     def document(self, request: DocumentRequest) -> DocumentText:

@@ -90,5 +90,5 @@ class Context:
 
 
 def is_cacheable(results: Results) -> bool:
-    """A partial or empty reply is soon put right, by a region's return or by the crawl."""
-    return bool(results.total) and not results.partial
+    """A partial or empty reply is soon put right, by a region's return or by the crawl. So is a cold model."""
+    return bool(results.total) and not results.partial and results.meaning != "unavailable"

@@ -63,6 +63,7 @@ _SEARCH: dict[str, tuple[str, Json]] = {
     "facets": ("Count the hits by type, topic, site, language and format.", {}),
     "snippets": ("Cut a snippet for each hit.", {}),
     "correct": ("Offer a spelling, and use it when the query has no hits.", {}),
+    "meaning": ("Search by meaning as well as by words, if the engine has a model.", {}),
     "prefixes": ("Only addresses that start with one of these.", _PREFIXES),
     "excluded_prefixes": ("No address that starts with one of these.", _PREFIXES),
     "boosts": ("FACTOR:PREFIX multiplies the scores of addresses with that prefix.", _BOOSTS | _PREFIXES),

@@ -38,7 +38,7 @@ class Plan:
             start: [word for word in words if prefix.isascii() or word.text.startswith(prefix)]
             for (start, prefix), words in zip(analysed.prefixes.items(), statistics.completions, strict=True)
         }
-        self._vietnamese = self._is_vietnamese(statistics.collection.languages.get("vi", 0), typing)
+        self.vietnamese = self._is_vietnamese(statistics.collection.languages.get("vi", 0), typing)
         self._any_vietnamese = "vi" in statistics.collection.languages
         self._typed = tuple([word.exact for word in analysed.words])
         self._variants = [one for one in analysed.variants if self._is_likely(one, self._typed)]
@@ -53,7 +53,7 @@ class Plan:
         """The numbers of the tokens that are not stop words here."""
         self._weights = {number: self._weight(number) for number in self.counted}
         # They are near each other in every document, so only the whole phrase tells documents apart.
-        self._only_stop_words = not self._vietnamese and STOP_WORDS.issuperset([word.text for word in analysed.words])
+        self._only_stop_words = not self.vietnamese and STOP_WORDS.issuperset([word.text for word in analysed.words])
         self._has_window = not (plain or self._only_stop_words) and len(self.counted) + len(self._completions) > 1
 
     def _has_known_variant(self, number: int) -> bool:
@@ -79,7 +79,7 @@ class Plan:
         numbers = [number for number, one in enumerate(self.tokens) if not one.in_prefix]
         if self._plain:
             return numbers
-        if self._vietnamese:
+        if self.vietnamese:
             asking = question_words([one.word.text for one in self.tokens])
             return [
                 number for number in numbers if number not in asking or self.tokens[number].clause.binding
@@ -133,7 +133,7 @@ class Plan:
         for variant in self._variants:
             if variant.kind in _WHOLES:
                 yield self._whole_dismax(variant)
-        if self._any_vietnamese and not self._vietnamese:
+        if self._any_vietnamese and not self.vietnamese:
             yield from self._syllable_dismaxes()
         if len(self.tokens) > 1 and self._only_stop_words and not self._clauses[0].phrase:
             phrase = Matcher(self._typed, weights.PAIR * len(self.tokens))
@@ -178,7 +178,7 @@ class Plan:
     def _weight(self, number: int) -> float:
         word, clause = self.tokens[number].word, self.tokens[number].clause
         weight = self.idf(word.exact) * (weights.PART if self._is_part(number) else 1)
-        is_name = self._vietnamese and number and clause.text[word.start].isupper()
+        is_name = self.vietnamese and number and clause.text[word.start].isupper()
         return weight * weights.VIETNAMESE_NAME if is_name else weight
 
     def _is_part(self, number: int) -> bool:
@@ -261,7 +261,7 @@ class Plan:
         first, second = self.tokens[left].word, self.tokens[right].word
         description = f"{first.text} near {second.text}"
         first_idf, second_idf = self.idf(first.exact), self.idf(second.exact)
-        weight = weights.VIETNAMESE_PAIR if self._vietnamese else min(weights.PAIR, first_idf + second_idf)
+        weight = weights.VIETNAMESE_PAIR if self.vietnamese else min(weights.PAIR, first_idf + second_idf)
         weight *= weights.PART if self._is_part(left) and self._is_part(right) else 1
         if first_idf >= second_idf:
             return Pair(description, first.exact, second.exact, right - left, weight)
@@ -270,7 +270,7 @@ class Plan:
     def window(self) -> dict[str, float]:
         if not self._has_window:
             return {}
-        factor = weights.VIETNAMESE_WINDOW if self._vietnamese else weights.WINDOW
+        factor = weights.VIETNAMESE_WINDOW if self.vietnamese else weights.WINDOW
         found = {self._typed[number]: weight * factor for number, weight in self._weights.items()}
         return dict(sorted(found.items(), key=itemgetter(1), reverse=True)[:_MOST_PAIRS])
 

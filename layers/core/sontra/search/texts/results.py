@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from sontra.schema.values import Fields
+from sontra.search.results import MeaningUse
 
 
 class Passage(Struct):
@@ -35,6 +36,7 @@ class Passages(Struct):
     missing: list[str] = []
     did_you_mean: str | None = None
     corrected: bool = False
+    meaning: MeaningUse | None = None
 
 
 class DocumentText(Struct):

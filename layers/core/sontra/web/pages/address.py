@@ -15,7 +15,7 @@ DATES = ("after", "before")
 NARROWING = (*FACETS, *DATES)
 KEPT = ("profile", "hl")
 """What even a new start keeps."""
-STATE = ("q", "typing", "match", "browse", *NARROWING, "sort", "previews", *KEPT, "page")
+STATE = ("q", "typing", "match", "meaning", "browse", *NARROWING, "sort", "previews", *KEPT, "page")
 CHOSEN, LEAST, MOST = FIELD_PREFIXES = ("f.", "min.", "max.")
 """Before a field's name: one of its chosen values, and the ends of a range that was typed."""
 _OF_ONE_QUERY = ("q", "typing", "match", "browse", "page")

@@ -14,6 +14,7 @@ export function title(hit) {
 export function badges(hit, say) {
   return [
     hit.pinned && element("span", { part: "badge pin" }, say.pinned),
+    hit.by_meaning && !hit.pinned && element("span", { part: "badge meaning" }, say.byMeaning),
     hit.type !== "web" && hit.filetype && element("span", { part: "badge" }, hit.filetype.toUpperCase()),
   ];
 }

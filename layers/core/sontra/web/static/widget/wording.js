@@ -17,6 +17,8 @@ const ENGLISH = {
   meant: "Did you mean",
   widened: "Few or no pages have all the words, so these have some of them.",
   partial: "Some results may be missing.",
+  wordsOnly: "Search by meaning did not answer in time, so only your words were looked for.",
+  byMeaning: "Similar meaning",
   results: "Search results",
   pages: "Pages of results",
   page: (number, count) => `Page ${number} of ${count}`,
@@ -80,6 +82,8 @@ const VIETNAMESE = {
   meant: "Có phải bạn muốn tìm",
   widened: "Có ít hoặc không có trang chứa đủ các từ, nên đây là các trang chứa một số từ.",
   partial: "Có thể còn thiếu kết quả.",
+  wordsOnly: "Tìm theo nghĩa không trả lời kịp, nên lần này chỉ tìm theo đúng các từ.",
+  byMeaning: "Gần nghĩa",
   results: "Kết quả tìm kiếm",
   pages: "Các trang kết quả",
   page: (number, count) => `Trang ${number} / ${count}`,
@@ -138,6 +142,7 @@ export function notices(reply, say) {
     reply.corrected && say.corrected(reply.did_you_mean),
     reply.widened && say.widened,
     reply.partial && say.partial,
+    reply.meaning === "unavailable" && say.wordsOnly,
     reply.lapsed && say.lapsed,
   ];
   return all.filter(Boolean);
