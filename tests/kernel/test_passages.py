@@ -1,17 +1,16 @@
-from itertools import accumulate, chain
-
-import numpy as np
 import pytest
 
-from sontra.kernel.passages import choose_passages
+from sontra.kernel.library import ffi, lib
 
 BODY, NEXT_BODY = 9 << 32, 25 << 32
 
 
 def best(*marks, sections=(), edges=()):
-    lists = [*(words for words, _ in marks), sections, edges]
-    positions, ends = np.array(list(chain(*lists)), np.int64) + BODY, list(accumulate(map(len, lists)))
-    own, other = choose_passages([BODY, NEXT_BODY], positions, ends, [weight for _, weight in marks])
+    lists = [*marks, (sections, 0), (edges, 0)]
+    held = [(ffi.new("int64_t[]", [BODY + at for at in words]), len(words), weight) for words, weight in lists]
+    chosen = ffi.new("int64_t[]", [BODY, NEXT_BODY])
+    assert lib.choose_passages(held, len(held), chosen, 2) == lib.OK
+    own, other = chosen
     assert other == NEXT_BODY
     return own - BODY
 
@@ -42,7 +41,6 @@ def test_only_a_terms_first_positions_are_weighed():
     assert best((range(0, 30_000, 100), 1.0), ([29_901], 0.5)) == 0
 
 
-@pytest.mark.parametrize(("body", "ends"), [(-1, [0, 0]), (BODY, [0, 2]), (BODY, [1, 0])])
-def test_arguments_that_lead_outside_are_refused(body, ends):
-    with pytest.raises(ValueError, match="do not fit"):
-        choose_passages([body], np.zeros(1, np.int64), ends, [])
+@pytest.mark.parametrize(("body", "lists"), [(-1, 2), (BODY, 1)])
+def test_arguments_that_lead_outside_are_refused(body, lists):
+    assert lib.choose_passages([()] * lists, lists, [body], 1) == lib.BAD_ARGUMENT

@@ -12,7 +12,7 @@ from sontra.errors import Damaged
 from sontra.index.segment.fields import Field
 from sontra.kernel.queries import Factor, FactorKind
 from sontra.kernel.ranker import Ranker
-from sontra.kernel.scored_terms import ABSENT, Norms, Slice, decode_term
+from sontra.kernel.scored_terms import ABSENT, Norms, decode_term
 from sontra.search import weights
 from sontra.search.cpu_budget import CpuBudget
 from sontra.search.execute.numbering import NumberedQuery
@@ -20,6 +20,7 @@ from sontra.search.execute.scoring import word_factors
 from sontra.search.messages import DisMax, Matcher, Pair, ShardQuery
 from sontra.text.english import SUFFIX_MARK
 from tests.kernel.naive_scorer import NaiveScorer, counted_in
+from tests.kernel.test_passages import best
 
 SIZE = 8300
 """Three windows of the ranking. Most documents are empty, and only the first few stems count as common."""
@@ -38,7 +39,7 @@ def stored(rows):
     gaps = np.diff([document for document, _ in rows], prepend=0)
     codes = [(len(places) - 1) << 4 | field for (_, field), places in rows.items()]
     steps = [after - before for places in rows.values() for before, after in pairwise([0, *places])]
-    return Slice(block_of(gaps, codes), 0, len(rows)), Slice(block_of(steps), 0, len(steps))
+    return (block_of(gaps, codes), 0, len(rows)), (block_of(steps), 0, len(steps))
 
 
 class Segment:
@@ -75,15 +76,16 @@ class Segment:
         return Norms(SIZE, self.lengths.ravel(), rows, scoring.bases, scoring.slopes, scoring.k1, scoring.plain)
 
     def term(self, norms, need):
-        if not (own := [source[need.term] for source in self.sources if need.term in source]):
+        term, with_positions, with_suffixes = need
+        if not (own := [source[term] for source in self.sources if term in source]):
             return ABSENT
         postings, positions = zip(*own, strict=True)
-        begun = need.term + SUFFIX_MARK
+        begun = term + SUFFIX_MARK
         words = [one for source in self.sources for term, (one, _) in source.items() if term.startswith(begun)]
-        return decode_term(norms, postings, positions * need.positions, words * need.suffixes, "test")
+        return decode_term(norms, [*postings, *words * with_suffixes], len(own), positions * with_positions, "test")
 
-    def ranker(self, query, located=(), budget=None):
-        numbered, norms = NumberedQuery(query, located), self.norms(query.scoring)
+    def ranker(self, query, marks=(), budget=None):
+        numbered, norms = NumberedQuery(query, marks), self.norms(query.scoring)
         factors = [
             Factor(FactorKind.BY_DOCUMENT, self.boosts, 3),
             Factor(FactorKind.LISTING, np.array([weights.LISTING, 1 - weights.LISTING]), 1, self.listings),
@@ -156,16 +158,19 @@ def test_a_probe_may_ask_for_the_typed_word_alone(segment, suffix):
     assert ranker.matching(0).listed().tolist() == having
 
 
-def test_positions_are_of_each_phrase_in_the_bodies_asked_for(segment):
-    phrases, query = [("w0",), ("unknown",), ("w0", "w1"), ("w2", "w0", "w0")] * 3, ShardQuery(DEFAULT, 1)
-    ranker, numbered = segment.ranker(query, phrases)
+@pytest.mark.parametrize("edges", ["unknown", "w4"])
+def test_passages_are_chosen_from_each_phrases_places_in_the_body(segment, edges):
+    phrases = [("w0",), ("unknown",), ("w0", "w1"), ("w2", "w0", "w0"), ("w3",), (edges,)]
+    marks, query = [Matcher(terms, 1 + n) for n, terms in enumerate(phrases)], ShardQuery(DEFAULT, 1)
+    ranker, numbered = segment.ranker(query, marks)
     ranker.hits()
-    wanted = list(segment.documents)[3:]
-    positions, ends = ranker.body_positions(numbered.located, wanted)
-    naive = {number: NaiveScorer(query, segment.documents[number]) for number in wanted}
-    for terms, own in zip(phrases, np.split(positions, ends[:-1]), strict=True):
-        places = [(n, at) for n, one in naive.items() for field, at in one.places(*terms) if field == Field.BODY]
-        assert own.tolist() == [(number << 4 | Field.BODY) << 32 | at for number, at in places]
+    wanted = list(segment.documents)[:2:-1]
+    for number, position in zip(wanted, ranker.passages(numbered.marks, wanted), strict=True):
+        naive = NaiveScorer(query, segment.documents[number])
+        *own, (sections, _), (hidden, _) = [
+            ([at for field, at in naive.places(*mark.terms) if field == Field.BODY], mark.weight) for mark in marks
+        ]
+        assert position == (number << 4 | Field.BODY) << 32 | best(*own, sections=sections, edges=hidden)
 
 
 def test_a_call_stops_when_its_time_is_spent(segment):
@@ -195,6 +200,6 @@ def test_a_call_stops_when_its_time_is_spent(segment):
     ],
 )
 def test_damaged_postings_are_an_error_that_names_the_object(segment, gaps, codes, steps):
-    postings, positions = Slice(block_of(gaps, codes), 0, len(gaps)), Slice(block_of(steps), 0, len(steps))
+    postings, positions = (block_of(gaps, codes), 0, len(gaps)), (block_of(steps), 0, len(steps))
     with pytest.raises(Damaged, match="the-object"):
-        decode_term(segment.norms(DEFAULT), [postings], [positions], [], "the-object")
+        decode_term(segment.norms(DEFAULT), [postings], 1, [positions], "the-object")

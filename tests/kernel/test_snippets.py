@@ -10,7 +10,7 @@ from sontra.search.execute.highlighting import snippet_kernel
 from sontra.text.terms import analyse_text
 
 PIECES = "dying tables e-mail don't closePeriod XMLHttp sha256 wal_size os.path Việt hoà Nam 東京都 C++ — café-crème"
-TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", ", ", *"-_.'#+s"]), max_size=25).map("".join)
+TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", ", ", *"-_.'#+s…·¶“”‘–"]), max_size=25).map("".join)
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 
 

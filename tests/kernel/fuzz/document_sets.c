@@ -18,6 +18,9 @@ void fuzz(Input *input) {
     Codes codes = {memcpy(room(size * width), given.data, given.size), size, width};
     if (filter_documents(set, &codes, table.data, table.size, kept) == OK)
         observe(kept, bytes);
+    uint64_t *rest = room(bytes);
+    size_t inside = intersect_documents(set, kept, size, true, rest);
+    EXPECT(inside + intersect_documents(set, kept, size, false, rest) == count_documents(set, size));
     if (count_codes(set, &codes, counts, table.size) == OK)
         observe(counts, table.size * sizeof *counts);
 }

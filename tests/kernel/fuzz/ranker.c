@@ -2,7 +2,7 @@
 #include "api/ranker.h"
 #include "input.h"
 
-enum { TERMS = 4, MOST = 6, ROOM = 8 };
+enum { TERMS = 4, MOST = 6 };
 static const double SECONDS = 1e9;
 
 // Mostly under `count`, and sometimes just past it.
@@ -131,17 +131,18 @@ static void check_best(Input *input, Ranker *ranker, const uint64_t *hits, size_
 
 static void ask_about_documents(Input *input, Ranker *ranker, const Query *query, size_t width) {
     int64_t documents[] = {(int64_t)some_number(input, 255), (int64_t)some_number(input, 255)};
-    int64_t *positions = room(ROOM * sizeof *positions);
-    uint32_t phrases[] = {some_index(input, query->phrase_count), some_index(input, query->phrase_count)};
+    int64_t positions[2];
+    const QueryMark *marks;
+    size_t mark_count;
+    SOME(marks, mark_count, ((QueryMark){some_index(input, query->phrase_count), some_weight(input)}));
     float weights[2], amounts[FIELD_COUNT];
-    size_t ends[2];
     (void)score_hits(ranker, documents, 2, SECONDS, room(2 * width * sizeof(float)));
     if (weigh_matches(ranker, documents, 2, SECONDS, weights) == OK)
         observe(weights, sizeof weights);
     if (field_amounts(ranker, some_index(input, TERMS), (size_t)documents[0], amounts) == OK)
         observe(amounts, sizeof amounts);
-    if (body_positions(ranker, phrases, 2, documents, 2, SECONDS, positions, ROOM, ends) == OK)
-        observe(positions, ROOM * sizeof *positions);
+    if (best_passages(ranker, marks, mark_count, documents, 2, SECONDS, positions) == OK)
+        observe(positions, sizeof positions);
 }
 
 static void search(Input *input, Ranker *ranker, const Query *query, size_t size, size_t width) {

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
@@ -29,13 +29,16 @@ class FileStore:
 
     def read(self, ranges: Sequence[Range]) -> list[bytes]:
         files: dict[str, FileIO] = {}
-        found = []
-        with self._errors(), ExitStack() as stack:
-            for name, start, size in ranges:
+        try:
+            for name, _, _ in ranges:
                 if name not in files:
-                    files[name] = stack.enter_context(self._open(name))
-                found.append(_read_at(files[name], start, size))
-        return found
+                    files[name] = self._open(name)
+            return [_read_at(files[name], start, size) for name, start, size in ranges]
+        except OSError as error:
+            raise self._unusable(error) from error
+        finally:
+            for file in files.values():
+                file.close()
 
     def put(self, name: str, data: bytes, expect: str | None = None) -> str:
         path = Path(self._path(name))
@@ -122,7 +125,10 @@ class FileStore:
         try:
             yield
         except OSError as error:
-            raise Unavailable(f"the folder {self.root} cannot be used: {error.strerror or error}") from error
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: OSError) -> Unavailable:
+        return Unavailable(f"the folder {self.root} cannot be used: {error.strerror or error}")
 
 
 def _tag(data: bytes) -> str:

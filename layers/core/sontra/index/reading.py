@@ -21,11 +21,15 @@ Reading = Generator[list[Range], list[bytes], T]
 _JOIN_GAP = 16 << 10
 """Reading this much between two blocks is cheaper than another request."""
 _BULK_BYTES = 16 << 20
-_BLOCKS: Namespace[tuple[str, int], Any] = Namespace()
+Place = tuple[str, Span]
+"""A block: its object's name, and where it lies."""
+_BLOCKS: Namespace[Place, Any] = Namespace()
 
 
 def read_joined(store: ObjectStore, ranges: Sequence[Range]) -> list[bytes]:
     """One storage step, with neighbouring ranges read as one."""
+    if len(ranges) == 1:
+        return store.read(ranges)
     joined: list[Range] = []
     within: dict[Range, int] = {}
     for wanted in sorted(set(ranges)):
@@ -36,6 +40,8 @@ def read_joined(store: ObjectStore, ranges: Sequence[Range]) -> list[bytes]:
             joined.append(wanted)
         within[wanted] = len(joined) - 1
     data = store.read(joined)
+    if len(joined) == len(ranges):
+        return [data[within[wanted]] for wanted in ranges]
     offsets = [wanted.start - joined[within[wanted]].start for wanted in ranges]
     return [data[within[wanted]][at : at + wanted.size] for wanted, at in zip(ranges, offsets, strict=True)]
 
@@ -73,8 +79,11 @@ def run_together(readings: Sequence[tuple[ObjectStore, Reading[T]]]) -> list[T]:
     """Run the readings of each store in lockstep. Results keep their order."""
     if len(readings) == 1:
         return [run(*readings[0])]
+    stores = {id(store): store for store, _ in readings}
+    if len(stores) == 1:
+        return run(readings[0][0], together([reading for _, reading in readings]))
     results: list[Any] = [None] * len(readings)
-    for store in {id(store): store for store, _ in readings}.values():
+    for store in stores.values():
         numbers = [number for number, (other, _) in enumerate(readings) if other is store]
         for number, result in zip(numbers, run(store, together([readings[n][1] for n in numbers])), strict=True):
             results[number] = result
@@ -92,16 +101,20 @@ def read_head(blob: Blob, shape: type[T]) -> Reading[T]:
 
 
 def read_cached(cache: Cache, name: str, spans: Sequence[Span], shape: type[T], growth: int = 16) -> Reading[list[T]]:
+    return read_places(cache, [(name, span) for span in spans], shape, growth)
+
+
+def read_places(cache: Cache, places: Sequence[Place], shape: type[T], growth: int = 16) -> Reading[list[T]]:
     """Blocks as values of that type, or as stored if it is `bytes`. In memory one takes `growth` times its size."""
-    values: list[Any] = [cache.get(_BLOCKS, (name, span[0])) for span in spans]
+    values: list[Any] = cache.get_all(_BLOCKS, places)
     if all(values):
         return values
-    absent = list({span: None for span, value in zip(spans, values, strict=True) if value is None})
-    fresh: dict[Span, Any] = {}
-    for span, block in zip(absent, (yield from read_blocks(name, absent)), strict=True):
-        fresh[span] = block if shape is bytes else blocks.to_value(block, shape)
-        cache.put(_BLOCKS, (name, span[0]), fresh[span], span[1] * growth)
-    return [fresh[span] if value is None else value for span, value in zip(spans, values, strict=True)]
+    fresh: dict[Place, Any] = {place: None for place, value in zip(places, values, strict=True) if value is None}
+    for place, block in zip(fresh, (yield [Range(name, *span) for name, span in fresh]), strict=True):
+        blocks.check(place[0], block)
+        fresh[place] = value = block if shape is bytes else blocks.to_value(block, shape)
+        cache.put(_BLOCKS, place, value, len(block) * growth)
+    return list(map(fresh.get, places, values))
 
 
 def stream_blocks(store: ObjectStore, name: str, spans: Sequence[Span]) -> Iterator[bytes]:

@@ -20,12 +20,10 @@ class Codes:
 class DocumentSet:
     """Only the kernel fills one. After that it does not change."""
 
-    __slots__ = ("_count", "_words", "pointer", "size")
+    __slots__ = ("_count", "pointer", "size")
 
-    def __init__(self, size: int, words: NDArray[np.uint64] | None = None) -> None:
-        self.size, self._count = size, -1
-        self._words = np.zeros((size + 63) // 64, np.uint64) if words is None else words
-        self.pointer = ffi.from_buffer("uint64_t[]", self._words)
+    def __init__(self, size: int) -> None:
+        self.size, self._count, self.pointer = size, -1, ffi.new("uint64_t[]", (size + 63) // 64)
 
     @classmethod
     def of(cls, size: int, documents: NDArray[np.int64]) -> "DocumentSet":
@@ -34,7 +32,7 @@ class DocumentSet:
     @classmethod
     def where(cls, flags: NDArray[np.bool_]) -> "DocumentSet":
         made, packed = cls(len(flags)), np.packbits(flags, bitorder="little")
-        made._words.view(np.uint8)[: len(packed)] = packed
+        ffi.memmove(made.pointer, packed, len(packed))
         return made
 
     def __len__(self) -> int:
@@ -43,13 +41,22 @@ class DocumentSet:
         return self._count
 
     def __and__(self, other: "DocumentSet") -> "DocumentSet":
-        return DocumentSet(self.size, self._words & other._words)
+        return self._intersected(other, True)
 
     def __sub__(self, other: "DocumentSet") -> "DocumentSet":
-        return DocumentSet(self.size, self._words & ~other._words)
+        return self._intersected(other, False)
+
+    def _intersected(self, other: "DocumentSet", inside: bool) -> "DocumentSet":
+        if other.size != self.size:
+            raise failure(lib.OUT_OF_BOUNDS)
+        kept = DocumentSet(self.size)
+        kept._count = lib.intersect_documents(self.pointer, other.pointer, self.size, inside, kept.pointer)
+        return kept
 
     def without(self, documents: NDArray[np.int64]) -> "DocumentSet":
-        return DocumentSet(self.size, self._words.copy())._marked(documents, False)
+        kept = DocumentSet(self.size)
+        ffi.memmove(kept.pointer, self.pointer, ffi.sizeof(self.pointer))
+        return kept._marked(documents, False)
 
     def _marked(self, documents: NDArray[np.int64], present: bool) -> "DocumentSet":
         if status := lib.mark_documents(self.pointer, self.size, numbers(documents), len(documents), present):

@@ -37,7 +37,8 @@ class Query:
         proximity: tuple[float, int, int, int],
         match_all: bool,
     ) -> None:
-        self.parts, self.terms = parts, terms
+        self.terms, self.width = terms, len(parts.dismaxes) + len(parts.pairs) + 1
+        """The width is the number of a score's parts before its factors."""
         self._arrays = list(map(ffi.new, _ARRAYS, parts))
         fields = (*self._arrays, *map(len, self._arrays), terms, required, excluded, proximity, match_all)
         self.pointer = ffi.new("Query *", fields)

@@ -1,5 +1,6 @@
-"""One query in one segment: its hits, the best of them, their scores' parts and their positions."""
+"""One query in one segment: its hits, the best of them, their scores' parts and their best passages."""
 
+import struct
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from sontra.kernel.library import failure, ffi, lib
 from sontra.kernel.queries import Factor, Query
 from sontra.kernel.scored_terms import Norms, ScoredTerm
 
-_USUAL_POSITIONS = 2048
+_RANKED_HIT = struct.Struct("=fI")
 
 
 class Budget(Protocol):
@@ -37,7 +38,7 @@ class Ranker:
         if len(terms) != query.terms:
             raise failure(lib.BAD_ARGUMENT)
         self._size, self._budget = norms.documents, budget
-        self._width = len(query.parts.dismaxes) + len(query.parts.pairs) + len(factors) + 2
+        self._width = query.width + len(factors) + 1
         own_terms = ffi.new("ScoredTerm *[]", [term.pointer for term in terms])
         own_factors, opened = ffi.new("Factor[]", [factor.struct for factor in factors]), ffi.new("Ranker **")
         self._borrowed = query, norms, terms, factors, own_terms, own_factors
@@ -61,7 +62,7 @@ class Ranker:
         """Scores and documents, best first. Those under the threshold may be left out."""
         best, count = ffi.new("RankedHit[]", depth), ffi.new("size_t *")
         self._check(lib.rank_hits(self._ranker, self._own(hits), threshold, self._seconds(), best, depth, count))
-        return [(hit.score, hit.document) for hit in best[0 : count[0]]]
+        return list(_RANKED_HIT.iter_unpack(ffi.buffer(best, count[0] * _RANKED_HIT.size)))
 
     def parts(self, documents: NDArray[np.int64]) -> NDArray[np.float32]:
         """A row for each document: each dismax, each pair, the best passage, each factor, and last the score."""
@@ -86,15 +87,15 @@ class Ranker:
         self._check(lib.field_amounts(self._ranker, term, document, amounts))
         return list(amounts)
 
-    def body_positions(self, phrases: list[int], documents: list[int]) -> tuple[NDArray[np.int64], list[int]]:
-        """Where each phrase in turn begins in the bodies of the documents, which ascend; and where each one's stop."""
-        ends, room = ffi.new("size_t[]", len(phrases)), _USUAL_POSITIONS
-        wanted = phrases, len(phrases), documents, len(documents)
-        while True:
-            positions = np.empty(room, np.int64)
-            self._check(lib.body_positions(self._ranker, *wanted, self._seconds(), numbers(positions), room, ends))
-            if (room := ends[len(phrases) - 1] if phrases else 0) <= len(positions):
-                return positions[:room], list(ends)
+    def passages(self, marks: Sequence[tuple[int, float]], documents: Sequence[int]) -> list[int]:
+        """For each document, the position of the window with most of the marks' weight that may be shown.
+
+        The marks are phrases with their weights. Then come the starts of sections, and the edges of hidden text.
+        """
+        positions, count = ffi.new("int64_t[]", len(documents)), len(documents)
+        self._check(lib.best_passages(self._ranker, marks, len(marks), documents, count, self._seconds(), positions))
+        found: list[int] = ffi.unpack(positions, count)
+        return found
 
     def _own(self, hits: DocumentSet) -> Any:
         if hits.size != self._size:
@@ -107,9 +108,9 @@ class Ranker:
         return seconds
 
     def _check(self, status: int) -> None:
-        if status == lib.OUT_OF_TIME:
-            self._budget.check()
         if status:
+            if status == lib.OUT_OF_TIME:
+                self._budget.check()
             raise failure(status)
 
 

@@ -1,8 +1,9 @@
 """Decoding a term's postings and positions, and scoring it in each of its documents."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sontra.kernel.document_sets import Codes
@@ -27,15 +28,12 @@ class Norms:
         self.pointer = ffi.new("Norms *", fields)
 
 
-class Slice(NamedTuple):
-    """Of the arrays of a decompressed block."""
-
-    block: bytes = b""
-    first: int = 0
-    size: int = 0
+Slice = tuple[bytes, int, int]
+"""Of the arrays of a decompressed block: the block, the first value and how many."""
+_NO_SLICE = b"", 0, 0
 
 
-class ScoredTerm(NamedTuple):
+class ScoredTerm(Struct, eq=False, gc=False):
     pointer: Any
     size: int
     """In bytes."""
@@ -44,18 +42,15 @@ class ScoredTerm(NamedTuple):
 ABSENT = ScoredTerm(ffi.NULL, 0)
 
 
-def decode_term(
-    norms: Norms, postings: Sequence[Slice], positions: Sequence[Slice], suffixed: Sequence[Slice], name: str
-) -> ScoredTerm:
-    """Postings, and positions if any are wanted, are of the segment and then of its link text. `suffixed` has the
-    postings of the stem's words that have a suffix."""
+def decode_term(norms: Norms, postings: Sequence[Slice], own: int, positions: Sequence[Slice], name: str) -> ScoredTerm:
+    """The first `own` postings, and the positions if any are wanted, are of the segment and then of its link text. The
+    other postings are of the stem's words that have a suffix."""
     stored = []
-    held: list[Any] = []
-    for number, own in enumerate((*postings, *suffixed)):
-        at = positions[number] if number < len(positions) else Slice()
-        held += (ffi.from_buffer("uint8_t[]", own.block), ffi.from_buffer("uint8_t[]", at.block))
-        stored.append((held[-2], len(own.block), own.first, own.size, held[-1], len(at.block), at.first, at.size))
-    term, size = ffi.new("ScoredTerm **"), ffi.new("size_t *")
-    if status := lib.decode_term(norms.pointer, stored, len(postings), len(stored), bool(positions), term, size):
+    for number, (block, first, count) in enumerate(postings):
+        other, start, size = positions[number] if number < len(positions) else _NO_SLICE
+        rows, places = ffi.from_buffer("uint8_t[]", block), ffi.from_buffer("uint8_t[]", other)
+        stored.append((rows, len(block), first, count, places, len(other), start, size))
+    term, taken = ffi.new("ScoredTerm **"), ffi.new("size_t *")
+    if status := lib.decode_term(norms.pointer, stored, own, len(stored), bool(positions), term, taken):
         raise failure(status, name)
-    return ScoredTerm(ffi.gc(term[0], lib.free_term), size[0])
+    return ScoredTerm(ffi.gc(term[0], lib.free_term), taken[0])

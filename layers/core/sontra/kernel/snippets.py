@@ -23,6 +23,7 @@ Spans = list[tuple[int, int]]
 _TOKEN = struct.Struct("=qqIIII")
 _END = _TOKEN.pack(0, 0, 0, 0, 0, lib.TOKEN_END)
 _SPAN = struct.Struct("=II")
+_unfilled = ffi.new_allocator(should_clear_after_alloc=False)
 _CASED = 0x1F000
 """No later code point is a lower-case letter."""
 
@@ -38,15 +39,26 @@ def pack_tokens(chunk: str, words: Iterable[Token], others: Iterable[Token]) -> 
     return b"".join(packed) + _END
 
 
+def pack_word(size: int, term: str, exact: str, parts: Iterable[str]) -> bytes:
+    """`pack_tokens` for a chunk that is one word of so many characters."""
+    packed = _TOKEN.pack(hash(term), hash(exact), 0, size, 0, lib.TOKEN_WORD)
+    for part in parts:
+        packed += _TOKEN.pack(hash(part), hash(part), 0, size, 0, lib.TOKEN_OTHER)
+    return packed + _END
+
+
 class Snippets:
     """Threads may share it."""
 
-    def __init__(self, spaced: bytes, tokens_of: Callable[[bytes], bytes]) -> None:
-        """`spaced` translates the bytes that part chunks to spaces. `tokens_of` gives a chunk's `pack_tokens`."""
+    def __init__(self, spaced: bytes, signs: str, tokens_of: Callable[[bytes], bytes]) -> None:
+        """`spaced` translates the bytes that part chunks to spaces, and `signs` part words as spaces do.
+
+        `tokens_of` gives a chunk's `pack_tokens`.
+        """
         is_lower = np.strings.islower(np.arange(_CASED, dtype=np.uint32).view("U1"))
         self._tables = ffi.from_buffer("uint8_t[]", spaced), ffi.from_buffer("uint8_t[]", is_lower)
         self._alphabet = ffi.new("Alphabet *", (*self._tables, _CASED))
-        self._tokens_of = tokens_of
+        self._signs, self._tokens_of = signs, tokens_of
 
     def cut(self, passages: Sequence[Passage]) -> list[str]:
         held, room = [], lib.LONGEST_CUT * len(passages)
@@ -59,7 +71,7 @@ class Snippets:
             given = self._alphabet, ffi.new("Passage[]", held), len(held)
         except OverflowError:
             raise failure(lib.OUT_OF_BOUNDS) from None
-        output, size = ffi.new("uint8_t[]", room), ffi.new("size_t *")
+        output, size = _unfilled("uint8_t[]", room), ffi.new("size_t *")
         if status := lib.list_passage_chunks(*given, output, room, size):
             raise failure(status)
         tokens = self._tokens(output, size[0])
@@ -72,7 +84,10 @@ class Snippets:
 
         No text has a zero, and no term a tab or a newline.
         """
-        joined = "\0".join([*texts, ""]).encode()
+        spaced = "\0".join([*texts, ""])
+        for sign in self._signs:
+            spaced = spaced.replace(sign, " ")
+        joined = spaced.encode()
         sought = "\n".join([*map("\t".join, phrases), ""]).encode()
         given, room = (self._alphabet, joined, len(joined), sought, len(sought)), len(joined)
         chunks, size = ffi.new("uint8_t[]", room), ffi.new("size_t *")

@@ -100,9 +100,9 @@ class Segment:
     signals: SignalsHead | None
     deleted_records: Flags | None
     slots: frozenset[int] | None
-    _columns: Columns | None = None
+    loaded_columns: Columns | None = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.info.blob.name
 
@@ -128,7 +128,7 @@ class Segment:
         return column
 
     def columns(self) -> Reading[Columns]:
-        if self._columns is None:
+        if self.loaded_columns is None:
             spans = [self.head.lengths, *attribute_spans(self.head)]
             spans += [self.head.records] * (self.deleted_records is not None) + [self.head.slots] * bool(self.slots)
             readings = [read_blocks(self.name, spans)]
@@ -137,8 +137,8 @@ class Segment:
                 readings.append(read_blocks(self.info.signals.name, list(wanted)))
             own, *signals = yield from together(readings)
             blocks = dict(zip(spans, own, strict=True))
-            self._columns = self._columns or self._decode_columns(blocks, signals[0] if signals else [])
-        return self._columns
+            self.loaded_columns = self.loaded_columns or self._decode_columns(blocks, signals[0] if signals else [])
+        return self.loaded_columns
 
     def _decode_columns(self, own: dict[Span, bytes], signals: list[bytes]) -> Columns:
         lengths = Arrays(own[self.head.lengths])

@@ -7,7 +7,6 @@
 enum {
     WINDOW = 24, // words: about what fits a snippet after its lead-in
     HEADING_WORDS = 8,
-    MOST_POSITIONS = 256,
 };
 static const double AT_HEADING = 0.6, TIGHT = 0.3, AGAIN = 0.1;
 static const int64_t BODY_WORDS = (int64_t)1 << 32, BEYOND = INT64_MAX;

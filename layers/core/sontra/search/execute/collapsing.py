@@ -4,6 +4,7 @@ A region chooses among its own members and lists its choices, and the router cho
 """
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,14 @@ class Members(NamedTuple):
         return Members._make(np.asarray(column)[rows] for column in self)
 
 
+def share_a_group(some: Sequence[Ints]) -> bool:
+    if not some:
+        return False
+    groups = np.concatenate(some)
+    groups.sort()
+    return bool(np.count_nonzero(groups[1:] == groups[:-1]))
+
+
 def choose(some: Sequence[Members], choices: Choices | None = None) -> list[Flags]:
     """For each member of each, whether it is its group's hit: the best match, then most boosted, then preferred."""
     members = Members.joined(some)
@@ -51,7 +60,7 @@ def choose(some: Sequence[Members], choices: Choices | None = None) -> list[Flag
     if choices:
         at, is_contested = find(np.frombuffer(choices.groups, "<i8"), members.groups)
         chosen[is_contested] &= members.places[is_contested] == np.frombuffer(choices.places, "<i4")[at[is_contested]]
-    return np.split(chosen, np.cumsum([len(one.groups) for one in some[:-1]], dtype=np.int64))
+    return [chosen[first:end] for first, end in pairwise(accumulate((len(one.groups) for one in some), initial=0))]
 
 
 def contested(everyone: Members, chosen: Flags) -> Choices:

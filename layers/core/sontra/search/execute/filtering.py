@@ -1,10 +1,12 @@
 """Which of a segment's documents a query may show, and the factors on their scores that do not depend on its words."""
 
+import sys
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from sontra.index.cache import Cache
+from sontra.index.cache import Cache, Namespace
 from sontra.index.parts import Part, SegmentInfo
 from sontra.index.reading import Reading
 from sontra.index.segment.column import Column
@@ -22,55 +24,63 @@ from sontra.search.execute.fields import SegmentFields
 from sontra.search.execute.prefixes import AddressIndex, Prefixes
 from sontra.search.execute.priors import Factors
 from sontra.search.fields.messages import FieldQuery, HasAttribute
-from sontra.search.messages import ShardQuery
+from sontra.search.messages import Condition, ShardQuery
 
 _MEDIA = Factor(FactorKind.BY_CODE, np.array([weights.MEDIA], np.float32), weights.MEDIA)
 _BOOSTS = "boosts"
+_NO_FIELDS, _NO_PREFIXES = FieldQuery(), Prefixes(())
+_MEETING: Namespace[tuple[tuple[str, str], Condition], DocumentSet] = Namespace()
+_TOPIC_GAINS: Namespace[tuple[tuple[str, str], str, float], Factor] = Namespace()
 
 
 class Filters:
     """A query's conditions and boosts, made ready once for all segments."""
 
     def __init__(self, query: ShardQuery) -> None:
-        self.query = query
-        self.on_addresses = [c for c in query.conditions if c.attribute == "prefix"]
-        self.fields = query.fields or FieldQuery()
-        on_sites = [test for test in self.fields.tests() if isinstance(test, HasAttribute) and test.field == "site"]
-        self.names_places = bool(on_sites) or any(c.attribute in ("site", "prefix") for c in query.conditions)
-        several = [c.values for c in self.on_addresses] + [test.values for test in on_sites if test.are_prefixes]
-        self.needs_addresses = bool(several or query.boosts)
-        self.prefixes = Prefixes([*query.boosts, *(prefix for values in several for prefix in values)])
-        self._tests = [
-            (c.attribute, predicate(c.attribute, c.values, c.negated))
-            for c in query.conditions
-            if c.attribute != "prefix"
-        ]
-        self.on_facets = [(attribute, holds) for attribute, holds in self._tests if attribute != "type"]
+        self.query, self.fields = query, query.fields or _NO_FIELDS
+        self.on_addresses: list[Condition] = []
+        self.on_labels: list[Condition] = []
+        self.names_places = False
+        several: list[str] = []
+        for condition in query.conditions:
+            (self.on_addresses if condition.attribute == "prefix" else self.on_labels).append(condition)
+            self.names_places |= condition.attribute in ("site", "prefix")
+            several += condition.values if condition.attribute == "prefix" else ()
+        for test in self.fields.tests() if query.fields else ():
+            if isinstance(test, HasAttribute) and test.field == "site":
+                self.names_places = True
+                several += test.values if test.are_prefixes else ()
+        self.prefixes = Prefixes([*query.boosts, *several]) if several or query.boosts else _NO_PREFIXES
+        self.needs_dates = query.sort != "relevance" or bool(query.dates)
 
     def may_hold(self, info: SegmentInfo) -> bool:
         """Whether the manifest leaves any reason to open the segment."""
-        for attribute, holds in self._tests:
-            if attribute == "type" and not holds(info.type):
-                return False
-            if attribute == "topic" and not any(map(holds, ("", *info.topics))):
-                return False
+        for one in self.on_labels:
+            if one.attribute in ("type", "topic"):
+                labels = ("", *info.topics) if one.attribute == "topic" else (info.type,)
+                if not any(map(predicate(one.attribute, one.values, one.negated), labels)):
+                    return False
         return True
 
 
 class SegmentFilter:
     def __init__(self, cache: Cache, part: Part, segment: Segment, filters: Filters, budget: CpuBudget) -> None:
         self._cache, self._segment, self._query = cache, segment, filters.query
-        self._on_facets, self._on_addresses = filters.on_facets, filters.on_addresses
-        self._addresses = AddressIndex(cache, segment, filters.prefixes, budget)
-        self._filters = filters
-        self.fields = SegmentFields(segment, filters.fields, self._addresses, budget)
-        self._tables: list[tuple[Column, Flags]] | None = None
+        self._filters, self._budget = filters, budget
         self._hidden: Flags | None = None
         self._is_guarded = needs_checking(filters.query, part, segment.info)
         self._allowed: Flags
         self.dates: Column
         self.columns: Columns
         """They are set once the dictionaries' step has read them."""
+
+    @cached_property
+    def _addresses(self) -> AddressIndex:
+        return AddressIndex(self._cache, self._segment, self._filters.prefixes, self._budget)
+
+    @cached_property
+    def fields(self) -> SegmentFields:
+        return SegmentFields(self._segment, self._filters.fields, self._addresses, self._budget)
 
     def _load_dates(self) -> Reading[None]:
         """They are read with the dictionaries only if they decide which documents are hits."""
@@ -83,10 +93,16 @@ class SegmentFilter:
         self._allowed = yield from read_allowed(self._cache, self._segment, self._query)
 
     def readings(self) -> list[Reading[None]]:
-        needs_dates = self._query.sort != "relevance" or bool(self._query.dates)
-        readings = [self._load_dates()] * needs_dates + [self._addresses.load()] * self._filters.needs_addresses
-        readings += self.fields.readings(self._cache)
-        return readings + [self._load_hidden()] * bool(self._query.hidden) + [self._load_allowed()] * self._is_guarded
+        readings = self.fields.readings(self._cache) if self._query.fields else []
+        if self._filters.needs_dates:
+            readings.append(self._load_dates())
+        if self._filters.prefixes.starts:
+            readings.append(self._addresses.load())
+        if self._query.hidden:
+            readings.append(self._load_hidden())
+        if self._is_guarded:
+            readings.append(self._load_allowed())
+        return readings
 
     def passing(self, documents: DocumentSet) -> DocumentSet:
         """The selections of facets are not tested here."""
@@ -96,11 +112,11 @@ class SegmentFilter:
             documents &= DocumentSet.where(self._allowed)
         if self._hidden is not None:
             documents -= DocumentSet.where(self._hidden)
-        for condition in self._on_addresses:
+        for condition in self._filters.on_addresses:
             under = DocumentSet.where(self._addresses.under(condition.values))
             documents = documents - under if condition.negated else documents & under
-        for column, table in self._facet_tables() if self._on_facets else ():
-            documents = column.where(table, documents)
+        for condition in self._filters.on_labels:
+            documents = documents if condition.attribute == "type" else documents & self._meeting(condition)
         for dates in self._query.dates:
             within = self.dates.having([self.dates.between(*one, with_high=False) for one in dates.periods], documents)
             documents = documents - within if dates.negated else within
@@ -117,11 +133,21 @@ class SegmentFilter:
             return np.ones(len(documents), np.float32)
         return self._addresses.factors(self._query.boosts)[documents]
 
-    def _facet_tables(self) -> list[tuple[Column, Flags]]:
-        if self._tables is None:
-            tests = [(self.columns.attributes[name], holds) for name, holds in self._on_facets]
-            self._tables = [(column, np.array(list(map(holds, column.labels)))) for column, holds in tests]
-        return self._tables
+    def _meeting(self, condition: Condition) -> DocumentSet:
+        """A site, topic, language or file type is asked for again and again, so its documents are kept."""
+        column = self.columns.attributes[condition.attribute]
+        key = self._stamp(), condition
+        if (documents := self._cache.get(_MEETING, key)) is None:
+            holds = predicate(condition.attribute, condition.values, condition.negated)
+            documents = DocumentSet.where(np.array(list(map(holds, column.labels))).take(column.codes))
+            size = documents.size // 8 + sum(map(sys.getsizeof, condition.values))
+            self._cache.put(_MEETING, key, documents, size)
+        return documents
+
+    def _stamp(self) -> tuple[str, str]:
+        """Signals may replace a segment's topics."""
+        signals = self._segment.info.signals
+        return self._segment.name, signals.name if signals else ""
 
     def boost_factors(self) -> Factors:
         if not self._query.boosts:
@@ -132,13 +158,20 @@ class SegmentFilter:
     def kind_factors(self) -> Factors:
         """For a document's topic and type."""
         factors = {}
-        if topic := self._query.preferred_topic:
-            topics = self.columns.attributes["topic"]
-            gains = [self._query.topic_gain if is_within(label, topic) else 1 for label in topics.labels]
-            factors["topic"] = Factor(FactorKind.BY_CODE, np.array(gains, np.float32), max(gains), topics.codes)
+        if self._query.preferred_topic:
+            factors["topic"] = self._topic_factor(self._query.preferred_topic, self._query.topic_gain)
         if self._segment.info.type in ("image", "video"):
             factors["type"] = _MEDIA
         return factors
+
+    def _topic_factor(self, topic: str, gain: float) -> Factor:
+        key = self._stamp(), topic, gain
+        if (factor := self._cache.get(_TOPIC_GAINS, key)) is None:
+            topics = self.columns.attributes["topic"]
+            gains = [gain if is_within(label, topic) else 1 for label in topics.labels]
+            factor = Factor(FactorKind.BY_CODE, np.array(gains, np.float32), max(gains), topics.codes)
+            self._cache.put(_TOPIC_GAINS, key, factor, 4 * len(gains) + topics.codes.nbytes)
+        return factor
 
     def itemised(self, description: str, factor: Floats, documents: Ints) -> Iterator[tuple[str, Floats]]:
         """A factor of the documents, which ascend, as an explanation shows it: each boost by itself."""

@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from sontra.kernel.snippets import Snippets, Spans, pack_tokens
+from sontra.kernel.snippets import Snippets, Spans, pack_tokens, pack_word
 from sontra.search.messages import DisMax
 from sontra.text.chunks import GAP, TO_SPACES
 from sontra.text.numbers import AMOUNT, TELEPHONE, find_numbers
-from sontra.text.words import analyse
+from sontra.text.words import analyse, word_forms
 
 _NO_WORDS = (GAP, AMOUNT, TELEPHONE)
+_COMMON_SIGNS = "…·¶“”‘—–"
+"""They part words as a space does. With a space in their place, far fewer chunks are new to the analyser."""
 
 
 @lru_cache(maxsize=1 << 16)
 def _tokens_of(chunk: bytes) -> bytes:
     text = chunk.decode(errors="replace")
+    if chunk.isalnum():
+        _, term, exact, subwords, _ = word_forms(text)
+        return pack_word(len(text), term, exact, subwords)
     words, compounds = analyse(text)
     others = [(part, part, word.start, word.end) for word in words for part in word.subwords]
     for one in compounds:
@@ -25,7 +30,7 @@ def _tokens_of(chunk: bytes) -> bytes:
 @cache
 def snippet_kernel() -> Snippets:
     """With the analyser of pages and queries."""
-    return Snippets(TO_SPACES, _tokens_of)
+    return Snippets(TO_SPACES, _COMMON_SIGNS, _tokens_of)
 
 
 class Highlighter:

@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from operator import getitem, itemgetter
 
 import msgspec
 
 from sontra.index.cache import Cache
-from sontra.index.reading import Reading, read_cached
+from sontra.index.reading import Reading, read_places
 from sontra.index.segment.layout import StoredFields, TextBlock
 from sontra.index.segment.reader import Columns, Segment
 from sontra.search.messages import Candidate, Order
@@ -18,6 +19,7 @@ BestPassage = tuple[TextBlock, int]
 
 _TEXT_GROWTH = 5
 _UNDECODED = tuple[msgspec.Raw, ...]
+_SHOWN_ATTRIBUTES = itemgetter("topic", "language", "filetype")
 _decode_fields = msgspec.msgpack.Decoder(StoredFields).decode
 
 
@@ -32,38 +34,46 @@ class Contender(msgspec.Struct, gc=False):
 def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int]) -> Reading[list[StoredFields]]:
     """A block's other documents are not decoded."""
     firsts, spans = segment.head.stored_fields.firsts, segment.head.stored_fields.spans
-    numbers = [bisect_right(firsts, document) - 1 for document in documents]
-    blocks = yield from read_cached(cache, segment.name, [spans[number] for number in numbers], _UNDECODED)
-    places = zip(documents, numbers, blocks, strict=True)
-    return [_decode_fields(block[document - firsts[number]]) for document, number, block in places]
+    places, within = [], []
+    for document in documents:
+        number = bisect_right(firsts, document) - 1
+        places.append((segment.name, spans[number]))
+        within.append(document - firsts[number])
+    blocks = yield from read_places(cache, places, _UNDECODED)
+    return list(map(_decode_fields, map(getitem, blocks, within)))
 
 
 def read_passages(cache: Cache, segment: Segment, positions: Sequence[int]) -> Reading[list[BestPassage]]:
-    spans = list(map(segment.head.texts.span_of, positions))
-    blocks = yield from read_cached(cache, segment.name, spans, TextBlock, _TEXT_GROWTH)
-    return list(zip(blocks, positions, strict=True))
+    firsts, spans = segment.head.texts.firsts, segment.head.texts.spans
+    places = [(segment.name, spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
+    return list(zip((yield from read_places(cache, places, TextBlock, _TEXT_GROWTH)), positions, strict=True))
 
 
-def candidate_of(contender: Contender, columns: Columns, kind: str, region: str) -> Candidate:
-    """As yet without its snippet."""
-    fields, document, attributes = contender.fields, contender.document, columns.attributes
-    hit = Hit(
-        id=fields.id,
-        url=fields.address,
-        title=fields.title,
-        snippet="",
-        highlights=[],
-        score=float(f"{-contender.key[1]:.9g}"),
-        type=kind,
-        topic=attributes["topic"].label(document) or None,
-        language=attributes["language"].label(document) or None,
-        region=region,
-        filetype=attributes["filetype"].label(document) or None,
-        date=None if fields.date is None else day_of(fields.date),
-        page=fields.page,
-        cached=fields.cached,
-        fields=fields.fields,
-    )
-    if columns.groups is None or columns.places is None:
-        return Candidate(contender.key[0], hit)
-    return Candidate(contender.key[0], hit, columns.groups.item(document), bool(columns.places.item(document)))
+def candidates_of(contenders: Sequence[Contender], columns: Columns, kind: str, region: str) -> list[Candidate]:
+    """As yet without their snippets."""
+    topics, languages, filetypes = _SHOWN_ATTRIBUTES(columns.attributes)
+    groups, places, found = columns.groups, columns.places, []
+    for one in contenders:
+        fields, document = one.fields, one.document
+        hit = Hit(
+            id=fields.id,
+            url=fields.address,
+            title=fields.title,
+            snippet="",
+            highlights=[],
+            score=float(f"{-one.key[1]:.9g}"),
+            type=kind,
+            topic=topics.label(document) or None,
+            language=languages.label(document) or None,
+            region=region,
+            filetype=filetypes.label(document) or None,
+            date=None if fields.date is None else day_of(fields.date),
+            page=fields.page,
+            cached=fields.cached,
+            fields=fields.fields,
+        )
+        if groups is None or places is None:
+            found.append(Candidate(one.key[0], hit))
+        else:
+            found.append(Candidate(one.key[0], hit, groups.item(document), bool(places.item(document))))
+    return found

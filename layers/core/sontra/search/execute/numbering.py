@@ -1,7 +1,6 @@
 """A query with its terms, phrases and matchers numbered, as the kernel takes it. It serves every segment."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sontra.kernel.queries import Query, QueryParts, Range
 from sontra.search import weights
@@ -12,37 +11,37 @@ from sontra.text.english import SUFFIX_MARK
 _PROXIMITY = (weights.NEAR, weights.NEAR_WORDS, weights.WINDOW_WORDS, weights.NEAR_OCCURRENCES)
 
 
-class Need(NamedTuple):
-    """What is decoded of a term."""
-
-    term: str
-    positions: bool
-    suffixes: bool
-    """How much of its score is owed to words with a suffix."""
+Need = tuple[str, bool, bool]
+"""What is decoded: a term; whether its positions; whether how much of its score is owed to words with a suffix."""
 
 
 class NumberedQuery:
-    def __init__(self, query: ShardQuery, located: Sequence[tuple[str, ...]]) -> None:
-        """`located` has the phrases whose positions will be asked for."""
+    def __init__(self, query: ShardQuery, marks: Sequence[Matcher]) -> None:
+        """`marks` are what passages will be chosen by."""
         self.terms: dict[str, int] = {}
         self._phrases: dict[tuple[str, ...], int] = {}
-        self._positional = {*query.window, *(terms[0] for terms in located)}
+        self._positional = set(query.window)
         self._unsuffixed: set[str] = set()
         self._parts = parts = QueryParts([], [], [], [], [], [], [])
-        self._matchers(query.probes)  # so a probe's number is its matcher's
+        if query.probes:
+            self._matchers(query.probes)  # so a probe's number is its matcher's
         parts.dismaxes.extend(map(self._dismax, query.scored))
-        # Words rule documents out more cheaply than phrases do.
-        parts.groups.extend(map(self._matchers, (*sorted(query.required, key=_phrase_count), *query.leading)))
+        if query.required or query.leading:
+            # Words rule documents out more cheaply than phrases do.
+            parts.groups.extend(map(self._matchers, (*sorted(query.required, key=_phrase_count), *query.leading)))
         for pair in query.pairs:
             parts.pairs.append((self._term(pair.rarer), self._term(pair.other), pair.offset, pair.weight))
             self._positional.update((pair.rarer, pair.other))
         parts.window.extend([(self._term(term), weight) for term, weight in query.window.items()])
         if query.explain:
             self._positional.update(one.matchers[0].terms[0] for one in query.scored if len(one.matchers) == 1)
-        self.located = list(map(self._phrase, located))
-        excluded = self._matchers(query.excluded)
+        self.marks = []
+        for mark in marks:
+            self._positional.add(mark.terms[0])
+            self.marks.append((self._phrase(mark.terms), mark.weight))
+        excluded = self._matchers(query.excluded) if query.excluded else (0, 0)
         self.query = Query(parts, len(self.terms), len(query.required), excluded, _PROXIMITY, query.match_all)
-        self.needs = [Need(term, term in self._positional, term in self._unsuffixed) for term in self.terms]
+        self.needs: list[Need] = [(term, term in self._positional, term in self._unsuffixed) for term in self.terms]
 
     def _term(self, term: str) -> int:
         return self.terms.setdefault(term, len(self.terms))

@@ -24,19 +24,23 @@ Factors = dict[str, Factor]
 """By their descriptions, in the order in which they multiply."""
 
 
+def named_years(query: ShardQuery) -> list[int]:
+    terms = [term for dismax in query.scored for matcher in dismax.matchers[:1] for term in matcher.terms]
+    return list(map(int, filter(_YEAR.fullmatch, terms)))
+
+
 class SegmentPriors:
     def __init__(self, columns: Columns) -> None:
         listings, ages, superseded, self._years = columns.priors or Priors(None, None, None, None)
         self.rank = {} if columns.ranks is None else {"PageRank": Factor.by_code(_BY_RANK, columns.ranks)}
         self.listing = {} if listings is None else {"listing": Factor(FactorKind.LISTING, _LISTING, 1.0, listings)}
+        self.has_ages = ages is not None or superseded is not None or self._years is not None
         tables = {"age": (_BY_AGE, ages), "earlier edition": (_BY_EDITION, superseded)}
         self._age = {name: Factor.by_code(table, codes) for name, (table, codes) in tables.items() if codes is not None}
 
-    def for_age(self, query: ShardQuery) -> Factors:
-        if query.dates or (self._years is None and not self._age):
-            return {}
-        terms = (term for dismax in query.scored for matcher in dismax.matchers[:1] for term in matcher.terms)
-        if not (years := [int(term) for term in terms if len(term) == 4 and _YEAR.fullmatch(term)]):
+    def for_age(self, years: list[int]) -> Factors:
+        """For a query that names these years."""
+        if not years:
             return self._age
         if self._years is None:
             return {}

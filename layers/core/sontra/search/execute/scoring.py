@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import and_
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sontra.index.sequences import Ints
@@ -17,7 +17,7 @@ from sontra.kernel.ranker import Ranker
 from sontra.search import weights
 from sontra.search.execute.explanation import Explanation
 from sontra.search.execute.filtering import SegmentFilter
-from sontra.search.execute.priors import Factors, SegmentPriors
+from sontra.search.execute.priors import Factors, SegmentPriors, named_years
 from sontra.search.messages import Order, ShardQuery
 
 _UNDATED = float(1 << 52)
@@ -28,12 +28,11 @@ _ALL_THE_WORDS = Factor(FactorKind.LEADING, np.array([_LEADING, _NAMED_LISTING],
 _UNCOVERED = np.array([1 - weights.COVERAGE], np.float32)
 
 
-@dataclass
-class Ranking:
+class Ranking(Struct):
     total: int = 0
-    best: list[tuple[Order, float, int]] = field(default_factory=list)
+    best: list[tuple[Order, float, int]] = []
     """(order, minus the score, document), ascending."""
-    facet_counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    facet_counts: dict[str, dict[str, int]] = {}
     explain: Callable[[Collection[int]], dict[int, Explanation]] | None = None
     """It waits until the documents that will be shown are known."""
     only_listings: bool = False
@@ -44,14 +43,21 @@ def word_factors(query: ShardQuery) -> Factors:
     factors = {"all the words": _ALL_THE_WORDS} if query.leading else {}
     if query.window:
         most = 1 - weights.COVERAGE + weights.COVERAGE * sum(dismax.share for dismax in query.scored)
-        factors["coverage"] = Factor(FactorKind.COVERAGE, _UNCOVERED, most)
+        factors["coverage"] = _coverage(most)
     return factors
+
+
+@lru_cache(maxsize=64)
+def _coverage(most: float) -> Factor:
+    """Shares add up to 1, but for rounding, so there are few of these."""
+    return Factor(FactorKind.COVERAGE, _UNCOVERED, most)
 
 
 def document_factors(query: ShardQuery, doc_filter: SegmentFilter, priors: SegmentPriors) -> Factors:
     if query.scoring.plain:
         return doc_filter.boost_factors()
-    return doc_filter.boost_factors() | priors.rank | doc_filter.kind_factors() | priors.listing | priors.for_age(query)
+    ages = priors.for_age(named_years(query)) if priors.has_ages and not query.dates else {}
+    return {**doc_filter.boost_factors(), **priors.rank, **doc_filter.kind_factors(), **priors.listing, **ages}
 
 
 class Hits:
@@ -59,7 +65,7 @@ class Hits:
         self._ranker, self._doc_filter, self._query = ranker, doc_filter, query
         self.unselected = doc_filter.passing(ranker.hits())
         """The hits before the facets' selections."""
-        self.selected = doc_filter.fields.selected(self.unselected)
+        self.selected = doc_filter.fields.selected(self.unselected) if query.fields else {}
         """Which of those pass each."""
         self.documents = reduce(and_, self.selected.values(), self.unselected)
 
@@ -74,8 +80,8 @@ class Hits:
 
     def best(self, depth: int, threshold: float) -> list[tuple[Order, float, int]]:
         """Documents that score under the threshold may be left out: other segments have enough better ones."""
-        fields = self._doc_filter.fields
-        if fields.order:
+        if self._query.fields and self._query.fields.order:
+            fields = self._doc_filter.fields
             found = self._by_keys(fields.sort_keys, depth)
             return [(fields.order_of(keys), negated, document) for keys, negated, document in found]
         if self._query.sort != "relevance":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import reduce
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from operator import and_
 from typing import Any
 
@@ -16,7 +16,6 @@ from sontra.index.segment.fields import NOSNIPPET_EDGE, SECTION_START
 from sontra.index.segment.reader import Segment, open_segment
 from sontra.index.sequences import Flags, Ints
 from sontra.kernel.document_sets import DocumentSet
-from sontra.kernel.passages import choose_passages
 from sontra.kernel.ranker import Ranker
 from sontra.schema.fields import ATTRIBUTES
 from sontra.search.cpu_budget import CpuBudget
@@ -25,11 +24,9 @@ from sontra.search.execute.collapsing import Members
 from sontra.search.execute.explanation import Explainer
 from sontra.search.execute.facets import Matches
 from sontra.search.execute.filtering import Filters, SegmentFilter
-from sontra.search.execute.highlighting import Highlighter
-from sontra.search.execute.hits import BestPassage, Contender, candidate_of, read_passages, read_stored_fields
+from sontra.search.execute.hits import BestPassage, Contender, candidates_of, read_passages, read_stored_fields
 from sontra.search.execute.numbering import NumberedQuery
 from sontra.search.execute.scoring import Hits, Ranking, document_factors, word_factors
-from sontra.search.execute.snippets import body_starts
 from sontra.search.execute.term_reader import TermReader
 from sontra.search.messages import Candidate, DisMax, Matcher, Order, ShardQuery
 from sontra.text.chunks import GAP
@@ -37,6 +34,7 @@ from sontra.text.words import SUFFIXES_SINCE
 
 _MARKED_DISMAXES = 24
 _MOST_MARKS = 128
+_MARKERS = Matcher((SECTION_START,)), Matcher((NOSNIPPET_EDGE,))
 
 
 class QueryContext:
@@ -45,21 +43,17 @@ class QueryContext:
     def __init__(self, query: ShardQuery) -> None:
         self.budget = CpuBudget(query.seconds)
         self.filters = Filters(query)
-        has_snippets = query.depth and query.snippets_for != frozenset()
-        marks = _marks(query.scored) if has_snippets else []
-        self.mark_weights = [mark.weight for mark in marks]
-        located = [*(mark.terms for mark in marks), (SECTION_START,), (NOSNIPPET_EDGE,)] if has_snippets else []
-        self.numbered = NumberedQuery(query, located)
+        has_snippets = query.depth and (query.snippets_for is None or query.snippets_for)
+        self.numbered = NumberedQuery(query, _marks(query.scored) if has_snippets else ())
         self.factors = word_factors(query)
-        self.highlighter = Highlighter(query.scored)
 
 
 def _marks(dismaxes: Sequence[DisMax]) -> list[Matcher]:
     """What snippets are chosen by: the weightiest dismaxes, each one's first matcher before any one's second."""
-    shown = [one for one in dismaxes if one.matchers and not one.matchers[0].terms[0].startswith(GAP)]
-    shown.sort(key=lambda dismax: -dismax.matchers[0].weight)
-    rounds = zip_longest(*(dismax.matchers for dismax in shown[:_MARKED_DISMAXES]))
-    return [matcher for matchers in rounds for matcher in matchers if matcher][:_MOST_MARKS]
+    shown = [one.matchers for one in dismaxes if one.matchers and not one.matchers[0].terms[0].startswith(GAP)]
+    shown.sort(key=lambda matchers: -matchers[0].weight)
+    marks = filter(None, chain.from_iterable(zip_longest(*shown[:_MARKED_DISMAXES])))
+    return [*islice(marks, _MOST_MARKS), *_MARKERS]
 
 
 class SegmentSearch:
@@ -97,6 +91,13 @@ class SegmentSearch:
     def _count_probe(self, number: int) -> int:
         documents = self._doc_filter.passing(self._ranker.matching(number))
         return len(reduce(and_, self._doc_filter.fields.selected(documents).values(), documents))
+
+    def groups(self) -> Ints | None:
+        """The group of each hit that is in one, if any are."""
+        columns = self._reader.columns
+        if columns.groups is None or columns.grouped is None or not (hits := self._found()):
+            return None
+        return columns.groups[grouped.listed()] if (grouped := hits.documents & columns.grouped) else None
 
     def members(self) -> Members | None:
         """The hits that are in a group of duplicates, if any are."""
@@ -162,22 +163,20 @@ class SegmentSearch:
             readings: list[Reading[Any]] = [reading, self._passages(documents)]
             stored_fields, passages = yield from together(readings)
         else:
-            stored_fields = yield from reading
-            shown = [n for n, fields in zip(documents, stored_fields, strict=True) if fields.id in wanted]
-            passages = (yield from self._passages(shown)) if shown else {}
+            stored_fields, passages = (yield from reading), [None] * len(documents)
+            if shown := [n for n, one in zip(documents, stored_fields, strict=True) if one.id in wanted]:
+                passages = map(dict(zip(shown, (yield from self._passages(shown)), strict=True)).get, documents)
         return [
-            Contender((order, negated, fields.id, fields.page or ""), document, fields, passages.get(document))
-            for (order, negated, document), fields in zip(best, stored_fields, strict=True)
+            Contender((order, negated, fields.id, fields.page or ""), document, fields, passage)
+            for (order, negated, document), fields, passage in zip(best, stored_fields, passages, strict=True)
         ]
 
-    def _passages(self, documents: Sequence[int]) -> Reading[dict[int, BestPassage]]:
-        located, ends = self._ranker.body_positions(self._context.numbered.located, sorted(documents))
-        positions = choose_passages(body_starts(documents), located, ends, self._context.mark_weights)
-        return dict(zip(documents, (yield from read_passages(self._cache, self.segment, positions)), strict=True))
+    def _passages(self, documents: list[int]) -> Reading[list[BestPassage]]:
+        return read_passages(self._cache, self.segment, self._ranker.passages(self._context.numbered.marks, documents))
 
     def candidates(self, winners: Sequence[Contender]) -> list[Candidate]:
         columns, kind, wanted = self._reader.columns, self.segment.info.type, self._query.snippets_for
-        found = [candidate_of(one, columns, kind, self.shard_copy.home) for one in winners]
+        found = candidates_of(winners, columns, kind, self.shard_copy.home)
         if self.ranking.explain:
             pairs = zip(winners, found, strict=True)
             hits = {winner.document: one.hit for winner, one in pairs if not wanted or one.hit.id in wanted}

@@ -11,9 +11,10 @@ from sontra.index.reading import run_together
 from sontra.index.sequences import Flags
 from sontra.schema.fields import ATTRIBUTES
 from sontra.search.execute.access import may_open
-from sontra.search.execute.collapsing import MOST_LISTED, Members, choose
+from sontra.search.execute.collapsing import MOST_LISTED, Members, choose, share_a_group
 from sontra.search.execute.facets import count_facets
 from sontra.search.execute.field_names import field_names
+from sontra.search.execute.highlighting import Highlighter
 from sontra.search.execute.hits import Contender
 from sontra.search.execute.segment import QueryContext, SegmentSearch
 from sontra.search.execute.snippets import Source, add_snippets
@@ -67,7 +68,7 @@ def _add_hits(
     answer: ShardAnswer, searches: list[SegmentSearch], query: ShardQuery, context: QueryContext, whole: bool
 ) -> None:
     lists, depth = [searches], query.depth
-    if grouped := {search: members for search in searches if (members := search.members())}:
+    if grouped := _grouped(searches, whole and not query.choices):
         chosen = dict(zip(grouped, choose(list(grouped.values()), query.choices), strict=True))
         lists = [[one.narrowed(grouped[one], chosen[one], others=True) if one in chosen else one for one in searches]]
         if not (whole or query.choices) and sum(flags.sum() for flags in chosen.values()) <= MOST_LISTED:
@@ -78,8 +79,15 @@ def _add_hits(
     searches = [search for some in lists for search in some]
     answer.total = sum(search.ranking.total for search in searches)
     answer.only_listings = all(search.ranking.only_listings for search in searches if search.ranking.total)
-    answer.candidates = _best(lists, depth, context)
+    answer.candidates = _best(lists, depth, query, context)
     answer.facets = _facets(searches) if query.facets else {}
+
+
+def _grouped(searches: Sequence[SegmentSearch], alone: bool) -> Grouped:
+    """The hits that are in groups of duplicates. If there are no other regions, only if any two share a group."""
+    if alone and not share_a_group([groups for search in searches if (groups := search.groups()) is not None]):
+        return {}
+    return {search: members for search in searches if (members := search.members())}
 
 
 def sort_key(one: Candidate) -> tuple[Order, float, str, str]:
@@ -120,11 +128,13 @@ def _rank(searches: Sequence[SegmentSearch], depth: int) -> None:
     leaders: list[float] = []
     for search in searches:
         search.rank(depth, leaders[-1] if 0 < depth == len(leaders) else 0.0)
-        if search is not searches[-1]:
-            leaders = sorted([*leaders, *(-negated for _, negated, _ in search.ranking.best)], reverse=True)[:depth]
+        if search.ranking.best and search is not searches[-1]:
+            leaders = sorted(leaders + [-negated for _, negated, _ in search.ranking.best], reverse=True)[:depth]
 
 
-def _best(lists: Sequence[Sequence[SegmentSearch]], depth: int, context: QueryContext) -> list[Candidate]:
+def _best(
+    lists: Sequence[Sequence[SegmentSearch]], depth: int, query: ShardQuery, context: QueryContext
+) -> list[Candidate]:
     """The best of each list."""
     tied = [_down_to_last_place(searches, depth) for searches in lists]
     read = iter(run_together([(one.shard_copy.store, one.contenders(best)) for some in tied for one, best in some]))
@@ -137,7 +147,7 @@ def _best(lists: Sequence[Sequence[SegmentSearch]], depth: int, context: QueryCo
             sources += [(one.hit, winner.fields, winner.passage) for one, winner in pairs if winner.passage]
     if sources:
         context.budget.check()
-        add_snippets(sources, context.highlighter)
+        add_snippets(sources, Highlighter(query.scored))
     return in_order(candidates)
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from sontra.index.segment.fields import DOCUMENT_SHIFT, POSITION_BITS, Field
+from sontra.index.segment.fields import POSITION_BITS
 from sontra.index.segment.layout import StoredFields, TextBlock
 from sontra.kernel.snippets import AROUND, LENGTH, ROWS, START, Passage
 from sontra.search.execute.highlighting import Highlighter, snippet_kernel
@@ -19,13 +19,8 @@ Source = tuple[Hit, StoredFields, BestPassage]
 
 _SHEETS = frozenset(("xlsx", "xls", "ods", "csv", "tsv"))
 _ROWS_IN_A_PASSAGE = 12
-_BODY = Field.BODY << POSITION_BITS
 _IN_FRAGMENTS = "/?:@!$&'()*+,;=%"
 _PLAIN_FRAGMENT = re.compile(r"[\w.-]*", re.ASCII)
-
-
-def body_starts(documents: Sequence[int]) -> list[int]:
-    return [document << DOCUMENT_SHIFT | _BODY for document in documents]
 
 
 def add_snippets(sources: Sequence[Source], highlighter: Highlighter) -> None:
@@ -77,7 +72,10 @@ def _best_row(fields: StoredFields, block: TextBlock, position: int, highlighter
 def _add_section(hit: Hit, fields: StoredFields, block: TextBlock, position: int) -> None:
     number = bisect_right(block.section_positions, position) - 1
     if hit.url and number >= 0 and block.section_positions[number] >> POSITION_BITS == position >> POSITION_BITS:
-        anchor = block.anchors[number]
-        fragment = anchor if _PLAIN_FRAGMENT.fullmatch(anchor) else quote(anchor, safe=_IN_FRAGMENTS)
-        hit.section_url = f"{hit.url.partition('#')[0]}#{fragment}"
+        hit.section_url = at_anchor(hit.url, block.anchors[number])
         hit.section = (block.headings[number] if fields.snippet_limit is None else "") or None
+
+
+def at_anchor(url: str, anchor: str) -> str:
+    fragment = anchor if _PLAIN_FRAGMENT.fullmatch(anchor) else quote(anchor, safe=_IN_FRAGMENTS)
+    return f"{url.partition('#')[0]}#{fragment}"

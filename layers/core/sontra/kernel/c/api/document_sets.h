@@ -10,6 +10,9 @@ typedef struct {
 } Codes;
 
 EXPORT size_t count_documents(const uint64_t *set, size_t size);
+// Keep those of `set` that are inside `other`, or else those outside it. Returns how many.
+EXPORT size_t intersect_documents(const uint64_t *set, const uint64_t *other, size_t size, bool inside, uint64_t *kept);
+
 // `documents` has room for exactly as many as the set holds.
 EXPORT Status list_documents(const uint64_t *set, size_t size, int64_t *documents, size_t count);
 // Put documents into the set, or take them out.

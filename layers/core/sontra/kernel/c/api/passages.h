@@ -3,6 +3,8 @@
 
 #include "status.h"
 
+#define MOST_POSITIONS 256 // of a mark in one body, beyond which no passage is looked for
+
 // Ascending positions of one term or phrase, as index/segment/fields.py packs them.
 typedef struct {
     const int64_t *positions;

@@ -35,6 +35,11 @@ typedef struct {
 } QueryWord;
 
 typedef struct {
+    uint32_t phrase;
+    double weight;
+} QueryMark;
+
+typedef struct {
     float near;
     uint32_t near_words, window_words, occurrences;
 } QueryProximity;
@@ -100,7 +105,7 @@ EXPORT Status only_listings(Ranker *ranker, const uint64_t *hits, float least, d
 EXPORT Status weigh_matches(Ranker *ranker, const int64_t *documents, size_t count, double seconds, float *weights);
 // What each of FIELD_COUNT fields adds to a term's frequency in a document.
 EXPORT Status field_amounts(const Ranker *ranker, size_t term, size_t document, float *amounts);
-// Where each phrase in turn begins in the documents' bodies, as (document << 4 | field) << 32 | word. `ends` says where
-// each phrase's positions stop. If the last is past `room`, only so many were written.
-EXPORT Status body_positions(Ranker *ranker, const uint32_t *phrases, size_t phrase_count, const int64_t *documents,
-                             size_t count, double seconds, int64_t *positions, size_t room, size_t *ends);
+// For each document, the position of its body's best passage, as (document << 4 | field) << 32 | word. The marks are
+// what `choose_passages` takes the positions of.
+EXPORT Status best_passages(Ranker *ranker, const QueryMark *marks, size_t mark_count, const int64_t *documents,
+                            size_t count, double seconds, int64_t *positions);

@@ -15,6 +15,13 @@ size_t count_documents(const uint64_t *set, size_t size) {
     return vectors_chosen ? count_with_vectors(set, words_for(size)) : count_bits(set, words_for(size));
 }
 
+size_t intersect_documents(const uint64_t *set, const uint64_t *other, size_t size, bool inside, uint64_t *kept) {
+    uint64_t flip = inside ? 0 : UINT64_MAX;
+    for (size_t word = 0; word < words_for(size); word++)
+        kept[word] = set[word] & (other[word] ^ flip);
+    return count_documents(kept, size);
+}
+
 Status list_documents(const uint64_t *set, size_t size, int64_t *documents, size_t count) {
     REQUIRE(count == count_documents(set, size), BAD_ARGUMENT);
     FOR_EACH_DOCUMENT(document, set, words_for(size)) { *documents++ = (int64_t)document; }

@@ -3,8 +3,6 @@
 #include "search/ranker.h"
 #include "vectors.h"
 
-enum { POSITION_BITS = 32 };
-
 typedef struct {
     const ScoredTerm *const *terms;
     const uint32_t *words;
@@ -118,38 +116,28 @@ Status find_phrase(Ranker *ranker, QueryRange words, const uint64_t *among, Scor
     return finish_term(*found);
 }
 
-typedef struct {
-    int64_t *positions;
-    size_t count, room;
-} Found;
-
-static Status add_body_positions(Ranker *ranker, const Phrase *phrase, int64_t document, Found *found) {
-    if (!may_hold(phrase, (size_t)document))
+Status add_body_positions(Ranker *ranker, QueryRange words, int64_t document, size_t most, BodyPositions *found) {
+    Phrase phrase;
+    if (!open_phrase(ranker, words, &phrase))
         return OK;
-    enter(phrase, (size_t)document);
-    Positions own = phrase->cursors[phrase->lead];
-    int64_t body = (document << FIELD_BITS | BODY) << POSITION_BITS;
-    for (advance(&own, BODY << WORD_BITS); own.at < own.end && *own.at >> WORD_BITS == BODY; own.at++) {
-        TRY(spend(&ranker->budget, phrase->count));
-        if (stands_at(phrase, *own.at) && found->count++ < found->room)
-            found->positions[found->count - 1] = body + (*own.at & WORD_MASK) - (int64_t)phrase->lead;
+    REQUIRE(lead_of(&phrase)->starts, BAD_ARGUMENT);
+    if (!may_hold(&phrase, (size_t)document))
+        return OK;
+    enter(&phrase, (size_t)document);
+    Positions own = phrase.cursors[phrase.lead];
+    advance(&own, BODY << WORD_BITS);
+    most = (size_t)(own.end - own.at) < most ? (size_t)(own.end - own.at) : most;
+    if (found->count + most > found->room) {
+        int64_t *larger = realloc(found->positions, 2 * (found->count + most) * sizeof *larger);
+        REQUIRE(larger, NO_MEMORY);
+        *found = (BodyPositions){larger, found->count, 2 * (found->count + most)};
     }
-    return OK;
-}
-
-Status body_positions(Ranker *ranker, const uint32_t *phrases, size_t phrase_count, const int64_t *documents,
-                      size_t count, double seconds, int64_t *positions, size_t room, size_t *ends) {
-    TRY(begin_with_documents(ranker, documents, count, seconds));
-    REQUIRE(ranker->norms->documents <= INT64_MAX >> (POSITION_BITS + FIELD_BITS), BAD_ARGUMENT);
-    Found found = {positions, 0, room};
-    for (size_t number = 0; number < phrase_count; ends[number++] = found.count) {
-        REQUIRE(phrases[number] < ranker->query->phrase_count, BAD_ARGUMENT);
-        Phrase phrase;
-        if (!open_phrase(ranker, ranker->query->phrases[phrases[number]], &phrase))
-            continue;
-        REQUIRE(lead_of(&phrase)->starts, BAD_ARGUMENT);
-        for (size_t at = 0; at < count; at++)
-            TRY(add_body_positions(ranker, &phrase, documents[at], &found));
+    for (; most && own.at < own.end && *own.at >> WORD_BITS == BODY; own.at++) {
+        TRY(spend(&ranker->budget, phrase.count));
+        if (stands_at(&phrase, *own.at)) {
+            found->positions[found->count++] = body_start(document) + (*own.at & WORD_MASK) - (int64_t)phrase.lead;
+            most--;
+        }
     }
     return OK;
 }

@@ -61,7 +61,19 @@ INLINE const ScoredTerm *phrase_term(const Ranker *ranker, size_t phrase) {
 CHECKED Status begin_with_documents(Ranker *ranker, const int64_t *documents, size_t count, double seconds);
 CHECKED Status begin_with_set(Ranker *ranker, const uint64_t *hits, double seconds);
 
-// phrases.c. `among` is a set, or NULL for all documents.
+typedef struct {
+    int64_t *positions;
+    size_t count, room;
+} BodyPositions;
+
+enum { POSITION_BITS = 32 };
+
+INLINE int64_t body_start(int64_t document) { return (document << FIELD_BITS | BODY) << POSITION_BITS; }
+
+// phrases.c. Up to `most` of the places where a phrase begins in a document's body.
+CHECKED Status add_body_positions(Ranker *ranker, QueryRange words, int64_t document, size_t most,
+                                  BodyPositions *found);
+// `among` is a set, or NULL for all documents.
 CHECKED Status find_phrase(Ranker *ranker, QueryRange words, const uint64_t *among, ScoredTerm **found);
 
 // scorers.c
