@@ -32,6 +32,8 @@ def handler_for(function: str) -> Handler:
             from sontra.maintenance.schedule import handle
         case "wait":
             from sontra.operations.waiting import handle
+        case "ocr":
+            from sontra.maintenance.recognition import handle
         case _:
             raise NotFound(f"there is no function named {function!r}")
     return handle

@@ -61,6 +61,8 @@ class Node:
     """Of requests for repair, and of probes."""
     root_changes: Changes = field(default_factory=Changes)
     """Announce one after writing a root, so that this process's next search sees it."""
+    lacks: frozenset[str] = frozenset()
+    """The optional functions that the region does not have. An operator's machine can do their work."""
     freezes: int = field(default=0, init=False)
     """How often the function has returned to Lambda, which then stops all its threads until the next event."""
 

@@ -111,6 +111,25 @@ class Document(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.snippet_limit != 0 and not touched
 
 
+class ScannedLine(Struct, frozen=True, array_like=True, gc=False):
+    """A line that was recognised, and its place on the upright page, in pixels."""
+
+    text: str
+    left: int
+    middle: int
+    """From the top."""
+    height: int
+
+
+class ScannedPage(Struct, frozen=True, array_like=True, gc=False):
+    number: int
+    """Counted from 0."""
+    lines: tuple[ScannedLine, ...] = ()
+    """In reading order."""
+    failure: str = ""
+    """Why it could not be recognised."""
+
+
 class Original(Struct, frozen=True, omit_defaults=True, gc=False):
     """A page or file as it was fetched, for the cached copy and for indexing again."""
 
@@ -121,6 +140,8 @@ class Original(Struct, frozen=True, omit_defaults=True, gc=False):
     """The reply's X-Robots-Tag headers, one a line, so that extracting it again obeys them."""
     rendered: bytes = b""
     """The page as a browser had it once its scripts had run, as HTML in UTF-8."""
+    recognised: tuple[ScannedPage, ...] = ()
+    """Those of its scanned pages that have been read, or tried."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -153,6 +174,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     engines when one is copied into the other. Within an engine only `version` does."""
     groups: tuple[str, ...] = ()
     """Who may see it, as its source said when it was read. `Settings.regrouped` has any later word."""
+    scans: tuple[int, ...] = ()
+    """The scanned pages of its original, counted from 0, that are yet to be recognised."""
     origin: str = ""
     """For a spreadsheet's row, the file's name without its folder, extension or copy number."""
     folder: str = ""

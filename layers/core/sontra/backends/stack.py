@@ -15,6 +15,7 @@ from sontra.errors import BadInput, NotFound, Unavailable
 from sontra.node import Node
 
 REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-\d+")
+_OPTIONAL = frozenset(("ocr", "render"))
 
 
 class Deployment(msgspec.Struct, frozen=True, rename=lambda field: f"SONTRA_{field.upper()}"):
@@ -78,7 +79,7 @@ class Stack:
             seconds, tries = self._timeouts.ledger_seconds, self._timeouts.ledger_tries
             dynamodb = Service("dynamodb", nearest, f"the ledger in {nearest}", tries=tries, seconds=seconds)
             table = DynamoTable(dynamodb, self.deployment.table)
-            self._nodes.setdefault(region, Node(region, table, self.bucket_of, self._invoker))
+            self._nodes.setdefault(region, Node(region, table, self.bucket_of, self._invoker, lacks=_OPTIONAL))
         return self._nodes[region]
 
     def bucket_of(self, region: str) -> S3Store:

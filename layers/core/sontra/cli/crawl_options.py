@@ -10,6 +10,7 @@ import click
 from sontra.cli.groups import with_groups
 from sontra.cli.target import Target
 from sontra.ledger.sources import SourceOptions
+from sontra.operations.sources.readers import require_readers
 from sontra.operations.sources.options import CUMULATIVE, changed_options, is_address, locate, without_removals
 
 
@@ -94,7 +95,9 @@ with_separate = click.option(
 def check_source(target: Target, location: str, changes: dict[str, object]) -> None:
     """Refuse bad input before an engine is made. Only an engine can tell whether a path lies in one of its folders."""
     if is_address(location) or Path(location).expanduser().is_dir() or not (target.stack or target.data.exists()):
-        changed_options(SourceOptions(), without_removals(changes), locate(location))
+        options = changed_options(SourceOptions(), without_removals(changes), locate(location))
+        if not target.stack:
+            require_readers(options)
 
 
 def with_source_options(command: Callable[..., None]) -> Callable[..., None]:

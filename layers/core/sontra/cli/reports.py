@@ -47,6 +47,7 @@ _CAUSES = {
     "no_text": "without readable text, indexed by name",
     "needs_render": "pages that need JavaScript, which --render reads",
     "needs_ocr": "files with scanned pages, which --ocr reads",
+    "ocr_failed": "files with scanned pages that could not be recognised",
     "trap": "at the edge of a trap, links not followed",
     "replaced": "perhaps replaced by a login form or an error page",
     "links_dropped": "with links past the limit, which are not followed",

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from sontra.crawl.outcomes import Outcome
 from sontra.crawl.removal.pending import hold_back
+from sontra.crawl.scans import keep_recognised
 from sontra.crawl.session import HostSession
 from sontra.indexing.batches import start_indexing, submit
 from sontra.ledger.hosts import Host, read_host
@@ -71,6 +72,8 @@ class Saver:
         for session, some in taken.items():
             self._hold_back(session, {outcome: pending for outcome, pending in some.items() if pending})
         outcomes = [outcome for some in ready.values() for outcome in some]
+        for outcome in outcomes:
+            keep_recognised(self.node, outcome)
         records = [outcome.record for outcome in outcomes if outcome.record]
         batch = self._submit(records, any(o.record and o.claimed.indexed for o in outcomes)) if records else ""
         self.url_writer.write([(outcome.claimed, _completed(outcome, batch)) for outcome in outcomes])

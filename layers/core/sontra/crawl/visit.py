@@ -22,7 +22,7 @@ from sontra.crawl.removal.withdrawals import EXPIRED, is_login_form, is_withdraw
 from sontra.extract.addresses import parts_of
 from sontra.extract.content import extract, read_listing
 from sontra.extract.directives import robots_rules
-from sontra.extract.results import EXTRACTOR, Extracted, Fetched, ListingEntry, Unreadable
+from sontra.extract.results import EXTRACTOR, Extracted, Fetched, ListingEntry, Options, Unreadable
 from sontra.ledger.sources import Source
 from sontra.ledger.urls import Seen, Url
 from sontra.records import Original, Record
@@ -138,12 +138,17 @@ class Visit:
             return Extracted("sitemap", hints=tuple(ListingEntry(*listed) for listed in listed_files(reply.body)))
         if role in ("sitemap", "guess"):
             return read_listing(reply.body, url)
-        extracted = read or extract(reply.body, url, reply.headers, extraction_of(self.scope.source, url), self.agent)
+        extracted = read or extract(reply.body, url, reply.headers, self._extraction(), self.agent)
         if isinstance(extracted, Unreadable):
             raise extracted
         if role in ("asset", "feed") and extracted.kind == "page" and self.scope.objection(url):
             raise Unreadable("unsupported", f"it is a page outside the scope, where a {role} was expected")
         return extracted
+
+    def _extraction(self) -> Options:
+        """An image that a page shows is kept for that page, even if it has the shape of a scan."""
+        options = extraction_of(self.scope.source, self.claimed.url)
+        return replace(options, ocr=False) if self.claimed.role == "asset" else options
 
     def _by_directives(self, reply: FetchResponse, extracted: Extracted, seen: Seen) -> Outcome:
         if extracted.kind in ("sitemap", "feed"):
@@ -197,6 +202,7 @@ class Visit:
                 groups=self.scope.options.groups,
                 extractor=EXTRACTOR,
                 field_rules=field_digest(self.scope.source),
+                scans=extracted.scans,
             )
         return outcome
 

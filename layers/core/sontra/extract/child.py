@@ -8,20 +8,13 @@ import msgspec
 
 from sontra.extract.content import extract_fetched
 from sontra.extract.dispatch import as_unreadable, read_body
-from sontra.extract.isolation import receive, send
+from sontra.extract.isolation import confine, receive, send
 from sontra.extract.results import Extracted, Fetched, Unreadable
 
 
 def main(memory_bytes: int, cpu_seconds: int) -> None:
-    """Only an isolated process has a limit of CPU time, which ends it if its parent was killed."""
-    if sys.platform == "linux":
-        import resource
-
-        for kind, most in ((resource.RLIMIT_AS, memory_bytes), (resource.RLIMIT_CPU, cpu_seconds)):
-            hard = resource.getrlimit(kind)[1]
-            if most:
-                resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    """Only an isolated process has a limit of CPU time."""
+    confine(memory_bytes, cpu_seconds)
     # A page makes thousands of short-lived objects and few cycles.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -36,7 +36,7 @@ def extract_fetched(fetched: Fetched, isolate: Callable[[Fetched], Extracted] = 
     if fetched.body.startswith(_GZIP):
         headers["content-type"] = unpacked_type(headers.get("content-type", ""), fetched.url)
     with as_unreadable():
-        fetched = replace(fetched, body=_unpacked(fetched.body), headers=headers, agent=fetched.agent.lower())
+        fetched = replace(fetched, body=unpacked(fetched.body), headers=headers, agent=fetched.agent.lower())
         found = binary_format(fetched.body, fetched.content_type)
         is_risky = found != "asset" and (found or is_hazardous(fetched.body))
         extracted = _with_address_fields(isolate(fetched) if is_risky else read_body(fetched), fetched)
@@ -46,7 +46,7 @@ def extract_fetched(fetched: Fetched, isolate: Callable[[Fetched], Extracted] = 
 def read_listing(body: bytes, url: str) -> Extracted:
     """Read what is meant to be a sitemap or feed, whatever its header and name say."""
     with as_unreadable():
-        body = _unpacked(body)
+        body = unpacked(body)
         check_size(body, "sitemap")
         text = decode(body)
         if listings.is_text_sitemap(text):
@@ -58,7 +58,7 @@ def read_listing(body: bytes, url: str) -> Extracted:
         return extract(text[start:].encode(), url)
 
 
-def _unpacked(body: bytes) -> bytes:
+def unpacked(body: bytes) -> bytes:
     if body.startswith(_GZIP):
         body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.DOCUMENT_BYTES + 1)
     check_size(body)

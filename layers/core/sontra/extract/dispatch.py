@@ -11,13 +11,14 @@ from sontra.extract import listings
 from sontra.extract.addresses import extension_of, file_name
 from sontra.extract.decoding import encoding_and_text
 from sontra.extract.file_names import given_name, with_name
-from sontra.extract.files import read_file, read_markdown, read_text_file
+from sontra.extract.files import read_file, read_markdown, read_scanned_image, read_text_file
 from sontra.extract.html.assets import assets_in_style
 from sontra.extract.html.links import resolve_all
 from sontra.extract.html.page import read_page
 from sontra.extract.html.parsing import parse
 from sontra.extract.legacy_fonts import encoding_of, with_converted_text
 from sontra.extract.results import Extracted, Fetched, Unreadable
+from sontra.extract.scans.images import sheets_in
 from sontra.extract.sniffing import binary_format, media_type_of, text_format
 from sontra.records import Link
 from sontra.text.media_types import MEDIA_TYPES
@@ -67,6 +68,8 @@ def _within_link_limit(extracted: Extracted) -> Extracted:
 
 def _read(fetched: Fetched) -> Extracted:
     content_type = fetched.content_type
+    if (fetched.options.ocr or fetched.recognised) and (sheets := sheets_in(fetched.body)):
+        return read_scanned_image(sheets, fetched)
     found = binary_format(fetched.body, content_type)
     if found:
         return _asset(fetched) if found == "asset" else read_file(found, fetched)

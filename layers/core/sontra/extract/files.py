@@ -20,6 +20,7 @@ from sontra.extract.html.parsing import parse
 from sontra.extract.labels import DESCRIPTION_CHARACTERS, language_of, name_of, one_line
 from sontra.extract.legacy_fonts import converted, encoding_of
 from sontra.extract.results import Extracted, Fetched, Unreadable
+from sontra.extract.scans.images import image_format
 from sontra.extract.sniffing import inner_extension
 from sontra.extract.titles import OPENING_BLOCKS, title_of
 from sontra.records import Document, Heading, Link
@@ -37,8 +38,18 @@ def read_file(found: str, fetched: Fetched) -> Extracted:
         raise Unreadable("unsupported", "its format (mail) is not supported")
     # Many systems export a web archive and name it for the program that is to open it.
     filetype = extension if found == "mht" and extension in ("doc", "xls") else found
-    extracted = _extracted(_module_for(found).read(fetched.body), filetype, fetched)
+    read = _module_for(found).read
+    content = read(fetched.body, fetched.recognised) if found == "pdf" else read(fetched.body)
+    extracted = _extracted(content, filetype, fetched)
     return replace(extracted, content_type=with_name(MEDIA_TYPES[found], given_name(fetched.headers)))
+
+
+def read_scanned_image(sheets: int, fetched: Fetched) -> Extracted:
+    from sontra.extract.scans.layout import image_content
+
+    found = image_format(fetched.body)
+    extracted = _extracted(image_content(sheets, fetched.recognised), found, fetched)
+    return replace(extracted, content_type=with_name(f"image/{found}", given_name(fetched.headers)))
 
 
 def _module_for(found: str) -> ModuleType:
@@ -89,7 +100,8 @@ def _extracted(content: Content, filetype: str, fetched: Fetched) -> Extracted:
         downloadable=not content.has_hidden,
     )
     links = tuple(map(Link, resolve_all(content.links, url, url)))
-    return Extracted(documents=(document,), links=links, textless=not text)
+    scans = tuple(content.scans)
+    return Extracted(documents=(document,), links=links, textless=not text, scans=scans, needs="ocr" if scans else "")
 
 
 def _as_displayed(content: Content) -> Content:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from typing import IO
 
@@ -24,7 +25,8 @@ _BUDGET = int(os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", 0)) * 600_000 or
 MEMORY_BYTES = min(_MOST_BYTES, _BUDGET)
 
 # A small budget means fewer processes rather than smaller ones, so that a file's fate does not depend on others.
-_slots = threading.BoundedSemaphore(min(CORES, _BUDGET // MEMORY_BYTES))
+AT_ONCE = min(CORES, _BUDGET // MEMORY_BYTES)
+_slots = threading.BoundedSemaphore(AT_ONCE)
 
 
 class ExtractorProcess:
@@ -38,13 +40,7 @@ class ExtractorProcess:
     @classmethod
     def start(cls, *, isolated: bool) -> "ExtractorProcess":
         """Unless it is isolated, it refuses the bodies that must be."""
-        cpu_seconds = 2 * SECONDS if isolated else 0
-        command = [sys.executable, "-P", "-m", "sontra.extract.child", str(MEMORY_BYTES), str(cpu_seconds)]
-        # It needs no credentials, so it gets none.
-        environment = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "SYSTEMROOT") if name in os.environ}
-        environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-        pipe = subprocess.PIPE
-        return cls(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment))
+        return cls(start_child("sontra.extract.child", 2 * SECONDS if isolated else 0))
 
     def extract(self, fetched: Fetched) -> Extracted | Unreadable | None:
         """None once the process has ended."""
@@ -85,6 +81,30 @@ def extract_isolated(fetched: Fetched, seconds: float = SECONDS) -> Extracted:
     raise result or Unreadable(
         "broken", f"the file is broken, or needs more than {MEMORY_BYTES:,} bytes of memory to read"
     )
+
+
+def start_child(
+    module: str, cpu_seconds: int, *arguments: str, variables: Mapping[str, str] | None = None
+) -> "subprocess.Popen[bytes]":
+    """Its first two arguments are those of `confine`. It needs no credentials, so it gets none."""
+    command = [sys.executable, "-P", "-m", module, str(MEMORY_BYTES), str(cpu_seconds), *arguments]
+    environment = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "SYSTEMROOT") if name in os.environ}
+    environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    environment |= variables or {}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+
+
+def confine(memory_bytes: int, cpu_seconds: int) -> None:
+    """Hold this process to these limits. That of CPU time, unless 0, ends it if its parent was killed."""
+    if sys.platform == "linux":
+        import resource
+
+        for kind, most in ((resource.RLIMIT_AS, memory_bytes), (resource.RLIMIT_CPU, cpu_seconds)):
+            hard = resource.getrlimit(kind)[1]
+            if most:
+                resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def send(pipe: IO[bytes], message: object) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sontra.errors import SontraError
-from sontra.records import Document, Link, Need
+from sontra.records import Document, Link, Need, ScannedPage
 
 EXTRACTOR = 2
 """Raised when stored originals must be extracted again. Records of format 1 have 0."""
@@ -27,6 +27,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     """List images and styles, so that they can be kept for the cached copy."""
     fields: dict[str, str] = {}
     """Each field's rule, by its name."""
+    ocr: bool = False
+    """Take an image that may be a scan for a document."""
 
 
 class Fetched(Struct, frozen=True):
@@ -37,6 +39,7 @@ class Fetched(Struct, frozen=True):
     options: Options = Options()
     agent: str = "sontra"
     """The name, in lower case, that robots directives may address."""
+    recognised: tuple[ScannedPage, ...] = ()
 
     @property
     def content_type(self) -> str:
@@ -88,5 +91,7 @@ class Extracted(Struct, frozen=True):
     textless: bool = False
     """It has no readable text, as a scan or a page that needs JavaScript, and is known by its name alone."""
     needs: Need = ""
+    scans: tuple[int, ...] = ()
+    """The pages, counted from 0, whose text is yet to be recognised."""
     content_type: str = ""
     """What it really is, with the charset that the server named."""

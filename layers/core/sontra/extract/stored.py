@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from sontra.extract.content import extract
+from sontra.extract.content import extract_fetched
 from sontra.extract.fields.address import address_fields
 from sontra.extract.fields.rules import reads_markup
 from sontra.extract.labels import name_of
-from sontra.extract.results import EXTRACTOR, Options, Unreadable
+from sontra.extract.results import EXTRACTOR, Fetched, Options, Unreadable
 from sontra.records import Document, Record, last_groups_of
 
 EXTRACTED = "extracted again"
@@ -18,7 +18,7 @@ def is_outdated(record: Record) -> bool:
 
 def withdrawn(record: Record) -> Record:
     """The deletion that takes its place."""
-    return replace(record, documents=(), links=(), original=None, last_groups=last_groups_of(record))
+    return replace(record, documents=(), links=(), original=None, scans=(), last_groups=last_groups_of(record))
 
 
 def extracted_again(record: Record, options: Options, agent: str = "sontra") -> tuple[str, Record]:
@@ -33,8 +33,9 @@ def extracted_again(record: Record, options: Options, agent: str = "sontra") -> 
         "content-language": before.language,
         "x-robots-tag": original.robots,
     }
+    fetched = Fetched(original.body, before.url or record.key, headers, options, agent, original.recognised)
     try:
-        extracted = extract(original.body, before.url or record.key, headers, options, agent)
+        extracted = extract_fetched(fetched)
     except Unreadable as error:
         return _unread(record, error.cause)
     if not extracted.documents:
@@ -57,6 +58,7 @@ def extracted_again(record: Record, options: Options, agent: str = "sontra") -> 
         original=original,
         archived=record.archived and not extracted.noarchive,
         extractor=EXTRACTOR,
+        scans=extracted.scans if record.source or record.scans or options.ocr else (),
     )
 
 

@@ -59,4 +59,5 @@ def write_part(
         analyser=ANALYSER,
         field_rules=tuple(sorted({(one.source, one.field_rules) for one in records if one.source and one.documents})),
         sources=tuple(sorted({record.audience for record in records if record.source and not record.is_deletion})),
+        scans=tuple(sorted({record.source for record in records if record.scans})),
     )

@@ -75,6 +75,8 @@ class Part(Struct, frozen=True, omit_defaults=True):
     """Those of its crawled records, with the groups that these have. None where that is not known, as in format 1."""
     studied: bool = False
     """Its revisions are those that its records would have if there were no others."""
+    scans: tuple[str, ...] = ()
+    """The sources of its records that may have pages yet to be recognised."""
 
     def has_old_groups(self, regrouped: Mapping[str, Groups]) -> bool:
         """Whether it may hold records from before their source's groups were changed."""

@@ -31,14 +31,18 @@ def has_expired(expires: int | None, now: float) -> bool:
     return expires is not None and expires <= now
 
 
-def outdated_parts(root: Root, region: str, now: float) -> list[Part]:
-    """Those that the region can write, with old groups and expired records first, and old terms last."""
+def writable_parts(root: Root, region: str) -> list[Part]:
     manifests = [
         manifest
         for shard in root.membership.shards
         if shard.home == region and (manifest := root.manifests.get(shard.id)) and manifest.epoch == shard.epoch
     ]
-    parts = [part for manifest in manifests for part in manifest.parts]
+    return [part for manifest in manifests for part in manifest.parts]
+
+
+def outdated_parts(root: Root, region: str, now: float) -> list[Part]:
+    """Those that the region can write, with old groups and expired records first, and old terms last."""
+    parts = writable_parts(root, region)
     regrouped = [part for part in parts if part.has_old_groups(root.settings.regrouped)]
     due = [
         part

@@ -6,6 +6,7 @@ from sontra.cluster.state import read_other_roots
 from sontra.cluster.task_messages import Task
 from sontra.maintenance.outdated import is_outdated
 from sontra.maintenance.rebalancing import rebalance
+from sontra.maintenance.scans import start_recognition
 from sontra.maintenance.task_state import fingerprint, read_state
 from sontra.node import Node
 from sontra.routing.probing import probe_regions
@@ -22,4 +23,5 @@ def tick(node: Node) -> None:
         state.extract_after <= now and is_outdated(cluster, node.region, now)
     ):
         node.invoker.send(node.region, "upkeep", Task().encode())
+    start_recognition(node, root)
     probe_regions(node)

@@ -10,7 +10,7 @@ from sontra import limits
 from sontra.crawl.fetch.fetcher import FetchFailure, FetchRequest, FetchResponse
 from sontra.crawl.policy.scope import UNESCAPED
 from sontra.extract.addresses import normalise
-from sontra.extract.sniffing import size_limit, worth_fetching
+from sontra.extract.sniffing import may_be_scan, size_limit, worth_fetching
 from sontra.ledger.sources import Source
 from sontra.text.media_types import media_type_for
 
@@ -24,6 +24,7 @@ class FolderFetcher:
         self._address = source.start
         self._first = source.first
         self._public = bool(source.options.base_url)
+        self._reads_scans = source.options.ocr
         self._holds_engine = cache(_holds_engine)
 
     def fetch(self, request: FetchRequest) -> FetchResponse | FetchFailure:
@@ -69,7 +70,7 @@ class FolderFetcher:
             if self._public and path.name == _INDEX:
                 relative = relative.removesuffix(_INDEX)
             url = normalise(self._address + quote(os.fsencode(relative), UNESCAPED))
-            if url and worth_fetching(url):
+            if url and (worth_fetching(url) or (self._reads_scans and may_be_scan(url, in_folder=True))):
                 lines.append(f"{url} {path.stat().st_ctime}\n")
         return FetchResponse(200, body="".join(lines).encode())
 

@@ -37,7 +37,8 @@ def extraction_of(source: Source, url: str = "") -> Options:
     others = [other for other, _ in Scope(source).overlapping(url)] if url and source.overlaps else []
     for other in others:
         keep, drop = keep or other.options.keep, tuple(dict.fromkeys((*drop, *other.options.drop)))
-    return Options(keep, drop, options.articles, options.media, options.keep_assets, _fields_of([*others, source]))
+    fields = _fields_of([*others, source])
+    return Options(keep, drop, options.articles, options.media, options.keep_assets, fields, ocr=options.ocr)
 
 
 def field_digest(source: Source) -> int:

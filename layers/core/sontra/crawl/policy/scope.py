@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 
 from sontra.errors import BadInput
 from sontra.extract.addresses import extension_of, file_name, normalise, parts_of
-from sontra.extract.sniffing import worth_fetching
+from sontra.extract.sniffing import may_be_scan, worth_fetching
 from sontra.ledger.sources import Source
 from sontra.ledger.urls import Role, host_of
 from sontra.records import Document
@@ -193,7 +193,8 @@ class Scope:
                 return f"it matches no include pattern of {other.location}"
         if self.source.folder and file_name(url) == "sontra.toml":
             return "it is Sontra's own configuration, which may hold credentials"
-        if not worth_fetching(url) and (self.source.folder or extension_of(url) not in _ALSO_NAMES):
+        is_scan = self.options.ocr and may_be_scan(url, self.source.folder)
+        if not (is_scan or worth_fetching(url)) and (self.source.folder or extension_of(url) not in _ALSO_NAMES):
             return "files of its type hold no text to read"
         return "" if self.source.folder else _repeating(url)
 

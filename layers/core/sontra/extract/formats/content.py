@@ -26,3 +26,5 @@ class Content(Struct):
     """The file holds something that its author hid or deleted, or that a reviewer wrote, which was left out."""
     opening: list[Block] | None = None
     """Where to look for a title, if not in the first blocks."""
+    scans: list[int] = []
+    """The pages, counted from 0, whose text is yet to be recognised."""

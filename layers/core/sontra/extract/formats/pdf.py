@@ -16,14 +16,16 @@ from sontra.extract.formats.hyphens import rejoined
 from sontra.extract.formats.pdf_forms import field_values
 from sontra.extract.formats.pdf_hidden import shown_text
 from sontra.extract.formats.pdf_text import sized_lines, text_of
-from sontra.extract.formats.plain import paragraphs
 from sontra.extract.results import Unreadable
+from sontra.extract.scans.layout import paragraphs_of, with_opening
+from sontra.extract.scans.noticing import Noticer, has_covers
+from sontra.records import ScannedPage
 
 _DATE = re.compile(r"(?:D:)?(\d{8})")
 _LARGER, _MUCH_LARGER = 1.1, 1.3
 
 
-def read(body: bytes) -> Content:
+def read(body: bytes, recognised: Sequence[ScannedPage] = ()) -> Content:
     try:
         pdf = pypdfium2.PdfDocument(body)
     except pypdfium2.PdfiumError as error:
@@ -38,13 +40,20 @@ def read(body: bytes) -> Content:
     may_have_layers = b"/OCProperties" in body or b"/ObjStm" in body
     if pdf.get_formtype() != raw.FORMTYPE_NONE:
         pdf.init_forms()
-    texts, values = [], []
+    texts, values, noticer = [], [], Noticer()
+    lines = {page.number: page.lines for page in recognised}
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
-            characters, stretches, has_hidden = shown_text(page, may_have_layers)
+            characters, stretches, has_hidden, objects = shown_text(page, may_have_layers)
             texts.append(text_of(characters, stretches))
             if not index:
                 content.opening = _opening(list(sized_lines(characters, stretches)), bookmarks.get(0, {}))
+            if finding := noticer.finding(page, objects, texts[-1], is_known=index in lines):
+                content.scans += [] if index in lines else [index]
+                has_hidden |= has_covers(page, objects)
+                texts[-1] = "" if finding == "garbled" and lines.get(index) else texts[-1]
+                # A signature's stamp is no title.
+                content.opening = content.opening if index else []
             fields, has_hidden_fields = field_values(pdf, page)
             values.append(fields)
             content.has_hidden |= has_hidden or has_hidden_fields
@@ -52,8 +61,9 @@ def read(body: bytes) -> Content:
     texts, other_readings = rejoined(texts)
     content.keywords = ", ".join(filter(None, (content.keywords, *other_readings)))
     for index, (text, fields) in enumerate(zip(texts, values, strict=True)):
-        content.blocks += _blocks([*paragraphs(text), *fields], index, bookmarks.get(index, {}))
-    return content
+        shown = [*paragraphs_of(lines.get(index, ()), text), *fields]
+        content.blocks += _blocks(shown, index, bookmarks.get(index, {}))
+    return with_opening(content, lines.get(0, ()))
 
 
 def _opening(lines: Sequence[tuple[str, float]], levels: dict[str, int]) -> list[Block]:

@@ -50,6 +50,7 @@ class ShownText(NamedTuple):
     stretches: list[range]
     """Of the characters that can be seen."""
     has_hidden: bool
+    objects: list[PageObject]
 
 
 def shown_text(page: pypdfium2.PdfPage, may_have_layers: bool) -> ShownText:
@@ -67,7 +68,7 @@ def shown_text(page: pypdfium2.PdfPage, may_have_layers: bool) -> ShownText:
     covers = [*(one.box for one in annotations if one.may_cover), *_covers(objects, sheet)] if texts else []
     covers = [box for box in covers[:_MOST_COVERS] if text_page.get_text_bounded(*box).strip()]
     if not covers:
-        return ShownText(text_page, [range(text_page.count_chars())], has_hidden)
+        return ShownText(text_page, [range(text_page.count_chars())], has_hidden, objects)
     stretches, at = [], 0
     for is_covered, run in groupby(_covered(page, text_page, texts, covers)):
         count = len(list(run))
@@ -76,7 +77,7 @@ def shown_text(page: pypdfium2.PdfPage, may_have_layers: bool) -> ShownText:
         else:
             stretches.append(range(at, at + count))
         at += count
-    return ShownText(text_page, stretches, has_hidden)
+    return ShownText(text_page, stretches, has_hidden, objects)
 
 
 def _invisible(page: pypdfium2.PdfPage, texts: Sequence[PageObject], pictures: Sequence[Box]) -> list[PageObject]:
@@ -140,7 +141,7 @@ def _covers(objects: Sequence[PageObject], sheet: Box) -> Iterator[Box]:
     texts = [(at, one.box) for at, one in enumerate(objects) if one.kind == raw.FPDF_PAGEOBJ_TEXT]
     tried = 0
     for at, one in reversed(list(enumerate(objects))):
-        colours = list(_broad_paints(one.handle)) if one.kind == raw.FPDF_PAGEOBJ_PATH else []
+        colours = list(broad_paints(one.handle)) if one.kind == raw.FPDF_PAGEOBJ_PATH else []
         # A large picture may be a scan, with its recognised text beneath it.
         is_patch = one.kind == raw.FPDF_PAGEOBJ_IMAGE and area(one.box) < _PATCH_SHARE * area(sheet)
         left, bottom, right, top = one.box
@@ -152,7 +153,7 @@ def _covers(objects: Sequence[PageObject], sheet: Box) -> Iterator[Box]:
             yield one.box
 
 
-def _broad_paints(path: Handle) -> Iterator[Colour]:
+def broad_paints(path: Handle) -> Iterator[Colour]:
     """The colours of its fill and, unless that is thin, of its line."""
     filled, stroked, width, matrix = ctypes.c_int(), ctypes.c_int(), ctypes.c_float(), raw.FS_MATRIX()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)

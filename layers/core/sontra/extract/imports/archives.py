@@ -91,9 +91,10 @@ def _read_entry(entry: ArcWarcRecord, url: str, fetched: int, findings: Findings
     headers = _headers_of(entry)
     if not size_limit(headers.get("content-type", ""), url):
         return "unsupported"
+    options = rules.extraction(url)
     try:
         body = entry.content_stream().read(limits.DOCUMENT_BYTES + 1)
-        extracted = extract(body, url, headers, rules.extraction(url), rules.agent)
+        extracted = extract(body, url, headers, options, rules.agent)
     except Unreadable as error:
         return error.cause
     if extracted.noindex or extracted.redirect or not extracted.documents:
@@ -108,6 +109,7 @@ def _read_entry(entry: ArcWarcRecord, url: str, fetched: int, findings: Findings
         original,
         archived=not extracted.noarchive,
         extractor=EXTRACTOR,
+        scans=extracted.scans if options.ocr else (),
     )
 
 

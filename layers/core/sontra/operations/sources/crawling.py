@@ -12,12 +12,15 @@ from sontra.node import Node
 from sontra.operations.config.privacy import settle_and_release
 from sontra.operations.monitoring.status import Status, UrlCounts, count_states, read_status
 from sontra.operations.sources.dispatch import Dispatcher
+from sontra.operations.sources.readers import require_readers
+from sontra.operations.wording import counted
+from sontra.operations.recognising import recognise_scans
 
 _ATTEMPTS = 5
 _INDEX_EVERY = 20
 
 Progress = Callable[[str, UrlCounts], None]
-"""Told the stage, `crawling` or `ranking`, and how the URLs stand."""
+"""Told the stage, such as `crawling` or `ranking`, and how the URLs stand."""
 
 
 class Summary(Struct, frozen=True):
@@ -59,14 +62,25 @@ class _Crawl:
         for source in read_sources(self.node):
             if source.state == "removing":
                 finish_removal(self.node, source)
+            elif source.state == "active" and self.only in ("", source.id):
+                require_readers(source.options, self.node)
         while True:
             while self._step():
                 pass
             self.progress("ranking", self.urls)
             settle_and_release(self.node)
+            if self._recognise():
+                self.progress("ranking", self.urls)
+                settle_and_release(self.node)
             # Upkeep makes pages due again when it finds them lost with a bucket.
             if not self._start_due():
                 return
+
+    def _recognise(self) -> bool:
+        def progress(pages: int) -> None:
+            self.progress(f"reading scans, {counted(pages, 'page')} so far", self.urls)
+
+        return recognise_scans(self.node, progress, only=self.only)
 
     def _step(self) -> bool:
         """False when there is no more to do. While the ledger or a region is away, it pauses and tries again."""

@@ -40,6 +40,7 @@ from sontra.operations.sources.options import (
     removals,
     start_of,
 )
+from sontra.operations.sources.readers import require_readers
 from sontra.operations.sources.refreshing import Page, check_page, find_page, refresh_page, refresh_start
 from sontra.rights import Groups
 
@@ -225,6 +226,7 @@ def _known_as(node: Node, place: Location) -> Source:
 
 def _check_against_engine(node: Node, source: Source) -> None:
     options = source.options
+    require_readers(options, node)
     if source.needs_private_engine and not read_settings(node).private:
         raise BadInput(_NEEDS_KEY)
     regions = read_membership(node).names

@@ -103,6 +103,7 @@ export const VIETNAMESE = {
   "Has a canonical page": "Có trang chuẩn khác",
   "Sitemap or feed": "Sitemap hoặc nguồn tin",
   "Format without text": "Định dạng không chứa chữ",
+  "Scan could not be recognised": "Không nhận dạng được bản quét",
   "No text": "Không có chữ",
   "Needs JavaScript": "Cần JavaScript",
   "Has scanned pages": "Có trang quét",

@@ -28,6 +28,7 @@ const CAUSES = {
   no_text: t("No text"),
   needs_render: t("Needs JavaScript"),
   needs_ocr: t("Has scanned pages"),
+  ocr_failed: t("Scan could not be recognised"),
   trap: t("Crawler trap"),
   replaced: t("Perhaps replaced"),
   links_dropped: t("Too many links"),
