@@ -46,7 +46,7 @@ def saved(picture, kind, **options):
     return out.getvalue()
 
 
-def scan_pdf(*pages, **options):
+def scan_pdf(*pages, resources="", **options):
     """A page is a picture; a picture and what is drawn over it; or a list of lines of real text."""
     streams, pictures = [], []
     for page in pages:
@@ -59,7 +59,7 @@ def scan_pdf(*pages, **options):
         about = b"/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceGray/BitsPerComponent 8" % picture.size
         pictures.append(b"<<%b/Filter/DCTDecode/Length %d>>stream\n%b\nendstream" % (about, len(jpeg), jpeg))
     names = "".join(f"/Scan{at} {5 + 2 * len(pages) + at} 0 R" for at in range(len(pictures)))
-    return pdf(*streams, resources=f"/XObject<<{names}>>", more=pictures, **options)
+    return pdf(*streams, resources=f"/XObject<<{names}>>{resources}", more=pictures, **options)
 
 
 def text_layer(text, *, visible=True, top=760):

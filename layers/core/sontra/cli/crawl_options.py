@@ -10,8 +10,8 @@ import click
 from sontra.cli.groups import with_groups
 from sontra.cli.target import Target
 from sontra.ledger.sources import SourceOptions
-from sontra.operations.sources.readers import require_readers
 from sontra.operations.sources.options import CUMULATIVE, changed_options, is_address, locate, without_removals
+from sontra.operations.sources.readers import require_readers
 
 
 def _headers(context: click.Context, parameter: click.Parameter, lines: tuple[str, ...]) -> dict[str, str] | None:

@@ -23,6 +23,7 @@ COMMANDS = {
     "why": "pages",
     "forget": "pages",
     "reindex": "reindex",
+    "work": "work",
     "topics": "topics",
     "fields": "fields",
     "eval": "evaluate",

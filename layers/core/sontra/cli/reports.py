@@ -129,6 +129,9 @@ def _to_read(source: SourceStatus) -> Iterator[str]:
         if (count := source.causes.get(f"needs_{need}")) and not {need, f"{need}_all"} & source.options.keys():
             command = f"sontra crawl {shlex.quote(source.location)} --{need}"
             yield f"{source.name} lacks text: {counted(count, *what)}. To read it, run `{command}`"
+        elif count and need in source.unserved:
+            advice = f"The stack has no {need} function, so this waits for `sontra work --stack NAME` on your machine"
+            yield f"{source.name} lacks text: {counted(count, *what)}. {advice}"
 
 
 def _to_confirm(source: SourceStatus) -> Iterator[str]:

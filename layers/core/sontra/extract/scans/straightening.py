@@ -14,7 +14,7 @@ _LEAST_SKEW = 0.2
 
 
 def cleaned(page: Image.Image) -> Image.Image:
-    """Shadows and the paper's tint are divided out. Contrast is never stretched, which could show what a cover hides."""
+    """Shadows and the paper's tint are divided out. Stretching the contrast could show what a cover hides."""
     smooth = page.filter(ImageFilter.GaussianBlur(max(page.size) / 3500))
     tiles = smooth.reduce(max(max(page.size) // _PAPER_TILES // 3, 1)).filter(ImageFilter.MaxFilter(5))
     paper = np.maximum(np.asarray(tiles.resize(page.size, Image.Resampling.BILINEAR)), _DIMMEST_PAPER)

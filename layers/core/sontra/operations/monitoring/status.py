@@ -22,8 +22,10 @@ from sontra.ledger.url_writer import count_urls
 from sontra.ledger.urls import CAUSE, host_of
 from sontra.node import Node
 from sontra.operations.wording import counted
+from sontra.records import Need
 
 _HIDDEN = "(hidden)"
+_NEEDS: tuple[Need, ...] = ("render", "ocr")
 
 
 class UrlCounts(Struct, frozen=True):
@@ -71,6 +73,8 @@ class SourceStatus(Struct, frozen=True):
     """That its site does not answer; or that most of its URLs are in error, until they recover or it is confirmed."""
     groups: tuple[str, ...] = ()
     """Who may see its pages; empty if everyone may."""
+    unserved: tuple[str, ...] = ()
+    """The options, of `render` and `ocr`, for which pages wait and the stack has no function."""
 
     @property
     def troubles(self) -> dict[str, str]:
@@ -132,9 +136,14 @@ def source_status(node: Node, source: Source) -> SourceStatus:
         skipped_hosts=read_skipped(node, source.id),
         options=_shown_options(source),
         groups=source.options.groups,
+        unserved=tuple(need for need in _NEEDS if need in node.lacks and _waits_for(need, source, counts)),
         withdrawn=_withdrawn(hosts, counts["indexed"]),
         failing=own if own and counts["indexed"] and source.state == "active" else _failing(hosts, counts),
     )
+
+
+def _waits_for(need: Need, source: Source, counts: Mapping[str, int]) -> bool:
+    return source.options.reads(need) and bool(counts.get(f"{CAUSE}needs_{need}"))
 
 
 def count_states(counts: Iterable[Mapping[str, int]]) -> UrlCounts:

@@ -11,10 +11,10 @@ from sontra.maintenance.source_removal import finish_removal
 from sontra.node import Node
 from sontra.operations.config.privacy import settle_and_release
 from sontra.operations.monitoring.status import Status, UrlCounts, count_states, read_status
+from sontra.operations.recognising import recognise_scans
 from sontra.operations.sources.dispatch import Dispatcher
 from sontra.operations.sources.readers import require_readers
 from sontra.operations.wording import counted
-from sontra.operations.recognising import recognise_scans
 
 _ATTEMPTS = 5
 _INDEX_EVERY = 20
@@ -76,7 +76,7 @@ class _Crawl:
             if not self._start_due():
                 return
 
-    def _recognise(self) -> bool:
+    def _recognise(self) -> int:
         def progress(pages: int) -> None:
             self.progress(f"reading scans, {counted(pages, 'page')} so far", self.urls)
 

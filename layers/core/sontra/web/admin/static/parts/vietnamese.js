@@ -104,6 +104,8 @@ export const VIETNAMESE = {
   "Sitemap or feed": "Sitemap hoặc nguồn tin",
   "Format without text": "Định dạng không chứa chữ",
   "Scan could not be recognised": "Không nhận dạng được bản quét",
+  "The stack cannot read these itself. Run “sontra work” on a machine of yours.":
+    "Hệ thống không tự đọc được các trang này. Hãy chạy “sontra work” trên một máy của bạn.",
   "No text": "Không có chữ",
   "Needs JavaScript": "Cần JavaScript",
   "Has scanned pages": "Có trang quét",

@@ -100,6 +100,7 @@ function row(source, act) {
     byCause,
     causes.needs_render && !(options.render || options.render_all) && advice(t("Render the pages that need JavaScript")),
     causes.needs_ocr && !options.ocr && advice(t("Recognise the text of scans")),
+    source.unserved?.length > 0 && t("The stack cannot read these itself. Run “sontra work” on a machine of yours."),
   ];
   const done = urls.complete + urls.error;
   const known = done + urls.waiting + urls.running;
