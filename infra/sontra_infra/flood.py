@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sontra import limits
 from sontra.backends.bounds import SEARCH_REPLY_BYTES
+from sontra.search.texts.request import HITS_READ
 from sontra_infra import prices
 from sontra_infra.concurrency import searches_for
 from sontra_infra.cost import GB, Measured, Usage, Workload
@@ -40,10 +41,12 @@ def flood_ceiling(workload: Workload, measured: Measured) -> dict[str, float]:
     """Dollars, with every reply as large and as slow as it may be, and nothing cached."""
     slots, gets = searches_for(workload.rate), measured.unseen_query.gets
     longest_page = gets + _GETS_A_HIT * (limits.HITS_PER_PAGE - _USUAL_HITS)
+    # The search, as much again to open the record stores, and a block of records for each hit.
+    passages = 2 * gets + _GETS_A_HIT * (HITS_READ - _USUAL_HITS) + HITS_READ
     copies = min(slots, workload.cached_rate * _FUNCTION_SECONDS)
     console = workload.rate + 2 * CONSOLE_RATE
     return {
-        "searches": _Route(workload.rate, SEARCH_REPLY_BYTES, slots * _ROUTER_GB, longest_page).dollars,
+        "searches": _Route(workload.rate, SEARCH_REPLY_BYTES, slots * _ROUTER_GB, max(longest_page, passages)).dollars,
         "cached": _Route(workload.cached_rate, limits.CALL_PAYLOAD_BYTES, copies * _OTHER_GB, gets).dollars,
         "console": _Route(console, CONSOLE_BYTES, console * _CONSOLE_SECONDS * _OTHER_GB, 1).dollars,
     }

@@ -25,6 +25,7 @@ from sontra_infra.cloudformation import RegionalStack
 from sontra_infra.deploy import deploy
 from sontra_infra.layer import build_layer
 from sontra_infra.plan import Wanted
+from tests.support.assistant import search_and_fetch
 from tests.support.aws import environment
 from tests.support.manual import PATHS, manual
 from tests.support.minio import ACCESS_KEY, SECRET_KEY, minio
@@ -118,6 +119,8 @@ def test_a_stack_crawls_on_schedule_and_keeps_its_index_through_upgrade_and_dest
 
     assert_either_region_has_hits_from_both()
     assert "all about" in get(f"{endpoints[REGIONS[1]]}/cached", id=everything[0]).data.decode()
+    fetched = search_and_fetch(f"{endpoints[REGIONS[0]]}/mcp", "routine vacuuming")
+    assert fetched[0]["id"].endswith("/vacuuming.html") and "all about" in fetched[0]["text"]
     with connect(endpoints[REGIONS[1]], token=re.search(r"Token.*: (\S+)", printed)[1]) as client:
         assert client.add({"id": "memo", "text": "memorandum"}).accepted == 1
         client.wait()

@@ -78,6 +78,12 @@ def test_the_schedule_crawls_a_site_and_either_region_finds_it(tmp_path, site):
         }
         assert {(REGIONS[0], "search"), (REGIONS[1], "function")} <= traced
 
+        for path in PATHS[:4]:
+            params = {"name": "fetch", "arguments": {"id": site.url(path)}}
+            call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+            reply = aws.lambdas.invoke(REGIONS[0], "router", http_event("/mcp", method="POST", body=call))
+            assert "all about" in json.loads(reply["body"])["result"]["structuredContent"]["text"]
+
         with open_stack(aws.lambdas.variables["SONTRA_STACK"]) as engine:
             assert engine.search("manual").total == len(PATHS)
             assert engine.status().documents == len(PATHS) + 1

@@ -90,7 +90,8 @@ def test_while_its_home_is_down_no_router_shows_a_forgotten_page_and_the_home_is
         assert body(ask(node, "/suggest", q="zook"))["suggestions"] == []
         assert body(ask(node, "/search", q="common zookeper"))["did_you_mean"] is None
         assert body(ask(node, "/search", q="nwr"))["total"] == 0
-        assert ask(node, "/cached", id=url).status == 404
+        assert ask(node, "/cached", id=url).status == ask(node, "/document", id=url).status == 404
+        assert [one["id"] for one in body(ask(node, "/passages", q="night watch"))["passages"]] == [address(30)]
     assert "may still answer as before: c." in body(response, 503)["error"]
 
     schedule(cluster, 25)

@@ -7,7 +7,7 @@ not. So a new route is walked without being named here.
 import json
 import re
 from functools import cache
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode
 
 import pytest
 from msgspec.structs import replace
@@ -29,7 +29,10 @@ from tests.support.memory_regions import Cluster
 from tests.support.rights import MARKS, SITE, Campus, forbidden
 
 ROUTES = (*routes.ROUTES, *cached.ROUTES, *admin.ROUTES)
-SHOWING = {"/", "/search", "/suggest", "/fields", "/cached", "/customsearch/v1", "/customsearch/v1/siterestrict"}
+SHOWING = {
+    *("/", "/search", "/suggest", "/fields", "/cached", "/passages", "/document", "/mcp"),
+    *("/customsearch/v1", "/customsearch/v1/siterestrict"),
+}
 """Those known to show documents. The walk must get something restricted from each of them, given the right."""
 _VARYING = re.compile(
     r'("(?:\w+_ms|\w*[sS]earchTime)":|data-took=)"?[\d.e-]+"?|"regions":\[.*?\]|[\d.,]+ (?:ms|seconds)\b'
@@ -79,13 +82,22 @@ def walk(campus, cluster, key="", table=ROUTES):
         for query in (urlencode(question, doseq=True) for question in (everything, asked[-3], *asked)):
             if len(tried) == 4 and len(set(tried)) == 1:
                 break
-            event = http_event(route.path, query, headers, route.method)
+            body = tool_call(query) if route.path == "/mcp" else None
+            event = http_event(route.path, query, headers, route.method, body)
             event["requestContext"]["resourcePath"] = route.path
             reply = app(event)
             tried.append(text := f"{reply['statusCode']} {_VARYING.sub('', reply['body'].decode(errors='replace'))}")
             assert reply["statusCode"] < 500, (route.path, query, text)
             replies[route.method, route.path, query] = text, counts_in(reply)
     return replies
+
+
+def tool_call(query):
+    """The question as an assistant would put it."""
+    given = {name: values[0] for name, values in parse_qs(query).items()}
+    tool = "fetch" if "id" in given else "search"
+    params = {"name": tool, "arguments": {"id": given.get("id"), "query": given.get("q", "")}}
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
 
 def counts_in(reply):
