@@ -6,7 +6,6 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 import sontra
 from sontra import limits
@@ -15,10 +14,12 @@ from sontra.cli.main import sontra as command
 from sontra.index.revisions import Revision
 from sontra.operations.config.secrets import issue_group_key
 from sontra.records import Document
-from sontra.search.messages import Scoring, ShardQuery
-from sontra.search.texts.choosing import PassageChooser
-from sontra.search.texts.messages import Excerpt
+from sontra.rights import PUBLIC
+from sontra.routing.deadline import Deadline
+from sontra.search.request import SearchRequest
+from sontra.search.texts.request import DocumentRequest, PassageRequest
 from sontra.search.texts.shown import passages_of, sections_of, text_of
+from sontra.serving.texts import TextReader
 from sontra.settings import Pin, Profile
 from tests.support.handbook import EXPULSION, FILLER, LONG, LONG_TEXT, RULES, SITE, STAFF
 from tests.support.web import filled_engine, record, with_settings
@@ -159,12 +160,24 @@ def test_the_sites_template_is_left_out():
     assert text_of(sections_of(page, Revision(omitted=((0, 5), (15, 24))))) == "The … ."
 
 
-def test_the_passage_that_a_snippet_is_from_leads_when_it_has_none_of_the_querys_words():
-    some = [Excerpt(f"Paragraph {word} is about something else again.") for word in ("one", "two")]
-    chosen = PassageChooser(ShardQuery(Scoring(0, (), ()), 0)).best(
-        [*some, Excerpt(EXPULSION)], f"…{EXPULSION[10:200]}…"
-    )
-    assert chosen == [replace(Excerpt(EXPULSION), relevance=1.0)]
+def test_the_passage_that_matched_by_meaning_leads_though_another_has_the_querys_words(engine):
+    request = PassageRequest(SearchRequest("thư viện"))
+    found = engine.router.answer(request.search)
+    reader = TextReader(engine.router, PUBLIC, 0, Deadline())
+    assert "Thư viện" in reader.passages(request, found).passages[0].text
+    hit = found.results.hits[0]
+    hit.by_meaning, hit.snippet = True, f"…{EXPULSION[10:200]}…"
+    assert [one.section for one in reader.passages(request, found).passages] == ["Điều 6. Xử lý", "Chương 3"]
+
+
+def test_an_expired_page_gives_nothing_though_upkeep_has_not_withdrawn_it(tmp_path):
+    with filled_engine(tmp_path, [record(RULES, "Notice", "A picnic is planned.", expires=2**40)]) as engine:
+        request = PassageRequest(SearchRequest("picnic"))
+        early, late = (TextReader(engine.router, PUBLIC, now, Deadline()) for now in (0, 2**40))
+        found = engine.router.answer(request.search)
+        assert [len(reader.passages(request, found).passages) for reader in (early, late)] == [1, 0]
+        with pytest.raises(sontra.NotFound):
+            late.document(DocumentRequest(RULES))
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

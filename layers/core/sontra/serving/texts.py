@@ -1,15 +1,15 @@
 """Passages and documents for an assistant: a search, and one more round in which the shards read their records."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
-from urllib.parse import quote
 
 from sontra import limits
 from sontra.errors import BadInput, NotFound, Unavailable
 from sontra.rights import Rights
 from sontra.routing.deadline import Deadline
 from sontra.schema.fields import Schema
+from sontra.search.execute.snippets import at_anchor
 from sontra.search.messages import Scoring, ShardQuery
 from sontra.search.results import Hit
 from sontra.search.texts.messages import FoundText, TextQuery
@@ -19,6 +19,8 @@ from sontra.serving.router import Router
 from sontra.serving.widening import Answered
 
 _NO_WORDS = ShardQuery(Scoring(0.0, (), ()), 0)
+_BESIDE_MEANING = 0.8
+"""On a hit's other passages, where one matched by meaning."""
 _MOST_MOVES = 5
 
 
@@ -37,9 +39,10 @@ class TextReader(NamedTuple):
         asked = TextQuery({hit.id: hit.snippet for hit in hits}, self.now, request.budget)
         texts, missing = self._read(asked, found.query) if hits else ({}, [])
         missing = list(dict.fromkeys([*results.missing, *missing]))
+        is_sorted = found.query.sort != "relevance" or bool(found.query.fields and found.query.fields.order)
         return Passages(
             results.query,
-            _fitting(sorted(_offered(hits, texts), key=lambda passage: -passage.score), request),
+            _fitting(_offered(hits, texts, is_sorted), request),
             results.total + results.pinned,
             round(results.took_ms + (time.perf_counter() - started) * 1000, 3),
             *(bool(missing), missing, results.did_you_mean, results.corrected, results.meaning),
@@ -83,16 +86,25 @@ class TextReader(NamedTuple):
         return dict(found), missing
 
 
-def _offered(hits: Sequence[Hit], texts: Mapping[str, FoundText]) -> Iterator[Passage]:
-    """A hit counts for no more than the one before it, so that pins and `sort` keep their order."""
+def _offered(hits: Sequence[Hit], texts: Mapping[str, FoundText], is_sorted: bool) -> Iterator[Passage]:
+    """A passage counts by its hit's score, and by its words beside those of its own document and of all the hits.
+
+    A hit counts for no more than the one before it, so that pins and `sort` keep their order.
+    """
+    most = max((one.score for found in texts.values() for one in found.excerpts), default=0.0)
     best, share = next((hit.score for hit in hits if not hit.pinned), 0.0), 1.0
     for hit in hits:
         share = share if hit.pinned or best <= 0 else min(share, hit.score / best)
         found = texts.get(hit.id)
         if found and found.excerpts:
             for one in found.excerpts:
-                passage = _passage(hit, one.text, share * one.relevance, one.headings)
-                passage.section_url = _at_anchor(hit.url, one.anchor) if hit.url and one.anchor else None
+                own = one.score / found.excerpts[0].score if found.excerpts[0].score else 1.0
+                overall = own if hit.pinned or is_sorted or not most else one.score / most
+                relevance = (own + 2 * overall) / 3
+                if hit.by_meaning:
+                    relevance = 1.0 if one.has_snippet else relevance * _BESIDE_MEANING
+                passage = _passage(hit, one.text, share * relevance, one.headings)
+                passage.section_url = at_anchor(hit.url, one.anchor) if hit.url and one.anchor else None
                 yield passage
         elif found and found.visible and not found.limited:
             yield _passage(hit, hit.snippet or hit.title, share, ())
@@ -102,10 +114,6 @@ def _offered(hits: Sequence[Hit], texts: Mapping[str, FoundText]) -> Iterator[Pa
             yield passage
 
 
-def _at_anchor(url: str, anchor: str) -> str:
-    return url.partition("#")[0] + "#" + quote(anchor, safe="/?:@!$&'()*+,;=%")
-
-
 def _passage(hit: Hit, text: str, score: float, headings: Sequence[str]) -> Passage:
     section = headings[-1] if headings else None
     return Passage(
@@ -113,10 +121,10 @@ def _passage(hit: Hit, text: str, score: float, headings: Sequence[str]) -> Pass
     )
 
 
-def _fitting(ranked: Sequence[Passage], request: PassageRequest) -> list[Passage]:
+def _fitting(offered: Iterable[Passage], request: PassageRequest) -> list[Passage]:
     """One that is too long for what is left gives way to later ones. Text that several pages have is given once."""
     chosen, seen, left = list[Passage](), set[str](), request.budget
-    for passage in ranked:
+    for passage in sorted(offered, key=lambda passage: -passage.score):
         is_repeat = len(passage.text) >= limits.LEAST_BUDGET and passage.text in seen
         if len(chosen) < request.limit and len(passage.text) <= left and not is_repeat:
             chosen.append(passage)

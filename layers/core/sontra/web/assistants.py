@@ -24,7 +24,8 @@ def passages(context: Context, request: Request) -> Response:
     asked = PassageRequest(search_request(query_of(request)), _number(request, "budget", PASSAGES_BUDGET))
     count = truth("count", parameter(request, "count", "true"))
     found = _passages(context, asked, parameter(request, "profile"), deadline_of(request), count)
-    return json_reply(found, context.cache_control(bool(found.passages) and not found.partial))
+    is_whole = bool(found.passages) and not found.partial and found.meaning != "unavailable"
+    return json_reply(found, context.cache_control(is_whole))
 
 
 def document(context: Context, request: Request) -> Response:

@@ -8,7 +8,7 @@ from sontra.search.texts.results import DocumentText
 
 class TextQuery(Struct, frozen=True, omit_defaults=True):
     wanted: dict[str, str]
-    """Documents' ids, each with the snippet that its hit has."""
+    """Documents' ids, the best hit's first, each with the snippet that its hit has."""
     now: float
     characters: int
     """The most to give of each."""
@@ -20,8 +20,9 @@ class Excerpt(Struct, frozen=True, array_like=True):
     text: str
     headings: tuple[str, ...] = ()
     anchor: str = ""
-    relevance: float = 0.0
-    """As a share of the best in its document."""
+    score: float = 0.0
+    """By its words. It compares across documents and shards."""
+    has_snippet: bool = False
 
 
 class FoundText(Struct, frozen=True, omit_defaults=True):

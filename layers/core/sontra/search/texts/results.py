@@ -15,7 +15,7 @@ class Passage(Struct):
     """The heading that it stands under."""
     text: str
     score: float
-    """Up to 1, which the best passage of the best hit has. It compares only within one reply."""
+    """From 0 to 1. It compares only within one reply."""
     section_url: str | None = None
     """`url` with the fragment of the nearest heading above it that has one."""
     headings: list[str] = []

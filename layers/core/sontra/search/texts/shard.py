@@ -1,6 +1,6 @@
 """The shards' side: finding the records that were asked for, and giving what the caller may see of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from sontra.index.cache import Cache, Namespace
@@ -15,9 +15,10 @@ from sontra.search.texts.choosing import PassageChooser
 from sontra.search.texts.messages import Excerpt, FoundText, TextQuery
 from sontra.search.texts.records import Stored, read_stored
 from sontra.search.texts.results import DocumentText
-from sontra.search.texts.shown import LONGEST_PASSAGE, end_of_stretch, passages_of, sections_of, text_of
+from sontra.search.texts.shown import LONGEST_PASSAGE, USUAL_PASSAGE, end_of_stretch, passages_of, sections_of, text_of
 
 _TITLE_CHARACTERS = 1000
+_FEWEST_OFFERED = 4
 _PASSAGES: Namespace[tuple[str, int, int], list[Excerpt]] = Namespace()
 
 
@@ -33,8 +34,7 @@ def read_texts(shard_copies: Sequence[ShardCopy], query: ShardQuery, asked: Text
         elif not record.archived or record.documents[0].snippet_limit is not None:
             found = FoundText(record.version, visible=True, limited=True)
         elif asked.offset is None:
-            best = chooser.best(_passages(stored, asked.characters, cache), asked.wanted[record.key])
-            found = FoundText(record.version, visible=True, excerpts=tuple(_within(best, asked.characters)))
+            found = FoundText(record.version, visible=True, excerpts=_best(stored, asked, chooser, cache))
         else:
             found = FoundText(record.version, visible=True, document=_stretch(stored, asked.offset, asked.characters))
         texts.append((record.key, found))
@@ -60,19 +60,19 @@ def _is_open(record: Record, query: ShardQuery, now: float) -> bool:
     )
 
 
+def _best(stored: Stored, asked: TextQuery, chooser: PassageChooser, cache: Cache) -> tuple[Excerpt, ...]:
+    """The first hit offers twice what the budget holds, the second half of that, and so on."""
+    rank = list(asked.wanted).index(stored.record.key) + 1
+    most = max(2 * asked.characters // USUAL_PASSAGE // rank, _FEWEST_OFFERED)
+    return tuple(chooser.best(_passages(stored, asked.characters, cache), asked.wanted[stored.record.key], most))
+
+
 def _passages(stored: Stored, characters: int, cache: Cache) -> list[Excerpt]:
     longest, page = min(characters, LONGEST_PASSAGE), stored.record.documents[0]
     if (passages := cache.get(_PASSAGES, (*stored.place, longest))) is None:
         passages = passages_of(sections_of(page, stored.revision), longest)
         cache.put(_PASSAGES, (*stored.place, longest), passages, 2 * len(page.text) + 200 * (len(passages) + 1))
     return passages
-
-
-def _within(excerpts: Iterable[Excerpt], characters: int) -> Iterator[Excerpt]:
-    for excerpt in excerpts:
-        if len(excerpt.text) <= characters:
-            characters -= len(excerpt.text)
-            yield excerpt
 
 
 def _stretch(stored: Stored, offset: int, characters: int) -> DocumentText:

@@ -9,7 +9,7 @@ from sontra.records import Document
 from sontra.search.texts.messages import Excerpt
 
 LONGEST_PASSAGE = 1500
-_USUAL_PASSAGE = 800
+USUAL_PASSAGE = 800
 _SHORTEST_PASSAGE = 200
 _HEADING_CHARACTERS = 200
 _HIDDEN = "\0"
@@ -87,7 +87,7 @@ def _packed(lines: Iterable[str], longest: int) -> Iterator[str]:
         for number, piece in enumerate(_pieces(line, longest)):
             size = len(passage) + 1 + len(piece)
             is_complete = len(passage) >= _SHORTEST_PASSAGE and _ENDS_SENTENCE.search(passage[-4:])
-            if passage and (number or size > longest or (size > _USUAL_PASSAGE and is_complete)):
+            if passage and (number or size > longest or (size > USUAL_PASSAGE and is_complete)):
                 yield passage
                 passage = ""
             passage = f"{passage}\n{piece}" if passage else piece

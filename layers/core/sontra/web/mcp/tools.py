@@ -101,6 +101,9 @@ def _search(library: Library, asked: _Search) -> Json:
     for passage in found.passages:
         by_document.setdefault(passage.id, []).append(passage)
     notes = ["Part of the collection did not answer, so results may be missing."] * found.partial
+    notes += ["Search by meaning is unavailable just now, so only words were matched."] * (
+        found.meaning == "unavailable"
+    )
     if found.did_you_mean:
         notes.append(f"{'These results are for' if found.corrected else 'Did you mean'}: {found.did_you_mean}")
     return {"results": list(map(_result, by_document.values()))} | ({"note": " ".join(notes)} if notes else {})
