@@ -47,7 +47,7 @@ def run_region(launch: Launch) -> None:
     peers.policy = replace(peers.policy, hedging=launch.hedging)
     process = unique_name()
     listener = Listener(process, _operations(node, functions))
-    with Server(port=launch.port).serving(_at_a_distance(context, Network(path))) as server:
+    with Server(port=launch.port).serving(_at_a_distance(context, Network(path)), waits=True) as server:
         Directory(path).enter(region, Address(process, os.getpid(), listener.port, server.url))
         if launch.tick_seconds:
             threading.Thread(target=_tick, args=(node, functions, launch.tick_seconds), daemon=True).start()

@@ -169,7 +169,7 @@ def serve_command(
             log_also,
             groups_header,
         )
-        running.enter_context(server.serving(application, threads))
+        running.enter_context(server.serving(application, threads, waits=node.platform.networked))
         # Not an Event: a handler that set one could interrupt this thread while it holds that Event's lock.
         while not received:
             time.sleep(0.2)

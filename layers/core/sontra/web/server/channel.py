@@ -1,24 +1,23 @@
-"""Where a connection differs from waitress's own."""
+"""A client's connection. It never blocks, and reads the next request only when the last reply has been sent."""
 
 import math
-import string
+import socket
 import time
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import NamedTuple
 
-import msgspec
-from waitress.channel import HTTPChannel
-from waitress.parser import HTTPRequestParser
-from waitress.task import ErrorTask
+from sontra.web.server.exchange import Reply, Request, refusal
 
-from sontra.web.responses import JSON
-
-_TIMED_OUT = msgspec.json.encode({"error": "the request did not arrive in time"})
+_READ_BYTES = 65_536
+_FAIR_SECONDS = 0.25
+"""A connection is not closed for another's sake before it has had this long to speak."""
+_TIMED_OUT = refusal("408 Request Timeout", "the request did not arrive in time")
 
 
 class ClientLimits(NamedTuple):
-    """What clients may hold of the server while it waits for them."""
+    """What clients may hold of one process while it waits for them."""
 
     connections: int = 500
     buffered_bytes: int = 200_000_000
@@ -29,93 +28,105 @@ class ClientLimits(NamedTuple):
     idle_seconds: float = 60
 
 
-class _Parser(HTTPRequestParser):  # type: ignore[misc]
-    def parse_header(self, header_plus: bytes) -> None:
-        """Take an address with raw UTF-8 in it, which is what curl sends for `?q=học`."""
-        if not header_plus.isascii():
-            line, end, rest = header_plus.partition(b"\r\n")
-            header_plus = quote(line, safe=string.printable).encode() + end + rest
-        super().parse_header(header_plus)
+class Channel:
+    """`receive`, `reply` and `send` raise OSError or EOFError when it is to be closed."""
 
-
-class _Refusal(ErrorTask):  # type: ignore[misc]
-    def execute(self) -> None:
-        """Refuse what is not HTTP, or is too large, in the shape of every other error."""
-        error = self.request.error
-        body = msgspec.json.encode({"error": f"{error.reason.lower()}: {error.body}"})
-        self.status = f"{error.code} {error.reason}"
-        self.response_headers.append(("Content-Type", JSON))
-        self.content_length = len(body)
-        self.set_close_on_finish()
-        self.write(body)
-
-
-class Channel(HTTPChannel):  # type: ignore[misc]
-    """waitress's own timeout starts anew with every byte, so a client that drips would never meet it."""
-
-    parser_class = _Parser
-    error_task_class = _Refusal
-    requests: list[Any]
-    _began: float | None
-    """When the first byte of the next request came."""
-    _sent: int
-    _sent_at: float
-
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, connection: socket.socket, peer: str) -> None:
+        connection.setblocking(False)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket, self.peer = connection, peer
+        self.request: Request | None = None
+        self.is_waiting = False
+        """The request is whole, and the client waits for the server."""
+        self.unsent = memoryview(b"")
+        self._ahead = b""
+        self._is_last = False
         self._wait_anew()
-        super().__init__(*args, **options)
 
     @property
     def buffered_bytes(self) -> int:
-        request = self.request
-        return int(self.total_outbufs_len + (request.body_bytes_received if request else 0))
+        return len(self.unsent) + (self.request.body_bytes_received if self.request else 0)
 
     def deadline(self, limits: ClientLimits) -> float:
-        """By the monotonic clock. There is none while the client waits for the server."""
-        if self.requests:
+        """By the monotonic clock. A client that drips does not put it off."""
+        if self.is_waiting:
             return math.inf
-        if self.total_outbufs_len:
+        if self.unsent:
             paced = self.waiting_since + limits.seconds + self._sent / limits.bytes_a_second
             return min(paced, self._sent_at + limits.idle_seconds)
         if self._began is None:
             return self._sent_at + limits.idle_seconds
-        return max(self._began, self._sent_at) + limits.seconds + self.buffered_bytes / limits.bytes_a_second
+        return self._began + limits.seconds + self.buffered_bytes / limits.bytes_a_second
 
-    def give_up(self) -> None:
-        if self.request and not self.total_outbufs_len:
-            head = f"HTTP/1.1 408 Request Timeout\r\nContent-Type: {JSON}\r\nConnection: close\r\n"
+    def receive(self) -> None:
+        if not (data := self.socket.recv(_READ_BYTES)):
+            raise EOFError
+        self._parse(data)
+
+    def reply(self, reply: Reply) -> None:
+        self.request, self.is_waiting = None, False
+        self.unsent, self._is_last = memoryview(reply.encode()), reply.is_last
+        self._wait_anew()
+        self.send()
+
+    def send(self) -> None:
+        sent = self.socket.send(self.unsent)
+        self._sent, self._sent_at = self._sent + sent, time.monotonic()
+        # An empty slice would keep the whole reply.
+        self.unsent = self.unsent[sent:] or memoryview(b"")
+        if not self.unsent and self._is_last:
+            raise EOFError
+        if not self.unsent and self._ahead:
+            self._parse(self._ahead)
+
+    def say_late(self) -> None:
+        if self.request and not self.unsent:
             with suppress(OSError):
-                self.socket.send(f"{head}Content-Length: {len(_TIMED_OUT)}\r\n\r\n".encode() + _TIMED_OUT)
-        self.handle_close()
+                self.socket.send(_TIMED_OUT.encode())
 
-    def received(self, data: bytes) -> bool:
+    def close(self) -> None:
+        if self.request and not self.is_waiting:
+            self.request.close()
+        self.socket.close()
+
+    def _parse(self, data: bytes) -> None:
         if self._began is None:
             self._began = time.monotonic()
-        return bool(super().received(data))
-
-    def send(self, data: bytes, do_close: bool = True) -> int:
-        if sent := int(super().send(data, do_close)):
-            self._sent, self._sent_at = self._sent + sent, time.monotonic()
-        return sent
-
-    def service(self) -> None:
-        if self.total_outbufs_len > self.adj.outbuf_overflow:
-            # It sends requests ahead and leaves the replies unread. HTTP/1.1 has it send the rest again.
-            with self.requests_lock:
-                self.close_when_flushed, self.requests = True, []
-            self.server.pull_trigger()
-            return
-        super().service()
-
-    def write_soon(self, data: bytes) -> int:
-        self._wait_anew()
-        return int(super().write_soon(data))
-
-    def writable(self) -> bool:
-        """While a worker is sending its own reply, the loop would spin on the socket and take the GIL from it."""
-        return not self.requests and bool(super().writable())
+        while data and not self.is_waiting:
+            if self.request is None:
+                # Blank lines may come before a request: RFC 9112, section 2.2.
+                if not (data := data.lstrip()):
+                    break
+                self.request = Request()
+            data = data[self.request.received(data) :]
+            self.is_waiting = self.request.completed
+        self._ahead = data
+        if self.request and self.request.expect_continue and not self.is_waiting:
+            self.request.expect_continue = False
+            self.socket.send(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     def _wait_anew(self) -> None:
         self.waiting_since = self._sent_at = time.monotonic()
         self._sent = 0
-        self._began = None
+        self._began: float | None = None
+        """When the first byte of the next request came."""
+
+
+def to_give_up(channels: Collection[Channel], limits: ClientLimits, now: float) -> Iterator[Channel]:
+    """Those that are late, and enough to make room, so that those who wait longest never keep others out."""
+    kept = []
+    for channel in channels:
+        if channel.deadline(limits) < now:
+            yield channel
+        else:
+            kept.append(channel)
+    excess = len(kept) - limits.connections
+    buffered = sum(channel.buffered_bytes for channel in kept) - limits.buffered_bytes
+    if excess <= 0 and buffered <= 0:
+        return
+    held = Counter(channel.peer for channel in kept)
+    slow = [channel for channel in kept if not channel.is_waiting and channel.waiting_since < now - _FAIR_SECONDS]
+    for channel in sorted(slow, key=lambda channel: (-held[channel.peer], channel.waiting_since)):
+        if excess > 0 or (buffered > 0 and channel.buffered_bytes):
+            excess, buffered = excess - 1, buffered - channel.buffered_bytes
+            yield channel
