@@ -1,10 +1,10 @@
-from dataclasses import replace
 from types import SimpleNamespace
 from wsgiref.util import setup_testing_defaults
 
 import pytest
 
 from sontra.web.context import Context
+from sontra.web.server.rate_limit import RateLimit
 from sontra.web.server.wsgi import wsgi_app
 
 
@@ -17,7 +17,9 @@ def clock():
 
 @pytest.fixture
 def ask(node, clock):
-    application = wsgi_app(Context(replace(node, clock=clock)), rate_limit=2, proxies=["192.0.2.200", "10.1.0.0/16"])
+    application = wsgi_app(
+        Context(replace(node, clock=clock)), limit=RateLimit(2, clock), proxies=["192.0.2.200", "10.1.0.0/16"]
+    )
 
     def ask(peer, forwarded=None, **more):
         environ = {"REMOTE_ADDR": peer, "PATH_INFO": "/health", **more}
@@ -79,3 +81,9 @@ def test_who_counts_as_one_client(ask, peer, forwarded, status):
 def test_a_proxy_that_sends_no_x_forwarded_for_does_not_turn_the_limit_off(ask, sign, status):
     replies = [ask("127.0.0.1", **{name: value.format(n) for name, value in sign.items()}) for n in (1, 2, 3)]
     assert replies[-1][0] == status
+
+
+def test_many_clients_are_counted_apart(clock):
+    limit, clients = RateLimit(1, clock), [f"10.0.{number >> 8}.{number & 255}" for number in range(5000)]
+    assert not any(map(limit.wait, clients))
+    assert all(map(limit.wait, clients))

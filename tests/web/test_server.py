@@ -1,9 +1,11 @@
 import http.client
 import json
+import re
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -94,3 +96,65 @@ def test_raw_requests_get_json(web, head, status, expected):
         reply = json.load(response)
     assert (response.status, "error" in reply) == (status, not expected)
     assert expected.items() <= reply.items()
+
+
+def echo(environ, start_response):
+    start_response("200 OK", [("X-Path", environ["PATH_INFO"])])
+    return [environ["PATH_INFO"].encode(), environ["wsgi.input"].read()]
+
+
+@contextmanager
+def connected(application):
+    with (
+        closing(Server()) as server,
+        server.serving(application),
+        socket.create_connection(server.socket.getsockname(), timeout=60) as connection,
+        connection.makefile("rb") as replies,
+    ):
+        yield connection, replies
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ("GET /a HTTP/1.1||GET //b HTTP/1.1|Connection: close||GET /c HTTP/1.1||", "200 /a 200 /b"),
+        ("HEAD /a HTTP/1.1||||GET /b HTTP/1.0||", "200 200 /b"),
+        ("GET /a HTTP/1.0|Connection: keep-alive||GET /b HTTP/1.0||", "200 /a 200 /b"),
+        ("PUT /a HTTP/1.1|Content-Length: 2||xyGET /b HTTP/1.0||", "200 /axy 200 /b"),
+        ("PUT /a HTTP/1.1|Transfer-Encoding: chunked||1|x|1|y|0||GET /b HTTP/1.0||", "200 /axy 200 /b"),
+        ("PUT /a HTTP/1.0|Connection: keep-alive|Transfer-Encoding: chunked||GET /b HTTP/1.0||", "200 /a"),
+        ("PUT /a HTTP/1.1|Content-Length: -1||GET /b HTTP/1.0||", "400"),
+        ("GET /a%0ASet-Cookie:%20b HTTP/1.1||", "500"),
+    ],
+)
+def test_requests_that_are_sent_ahead_are_answered_in_order_until_one_ends_the_connection(sent, expected):
+    with connected(echo) as (connection, replies):
+        connection.sendall(sent.replace("|", "\r\n").encode())
+        found = re.findall(r"HTTP/1.1 (\d+).*?\r\n\r\n(/[a-z]*)?", replies.read().decode(), re.DOTALL)
+    assert [part for reply in found for part in reply if part] == expected.split()
+
+
+def test_a_client_that_expects_to_be_asked_for_its_body_is():
+    with connected(echo) as (connection, replies):
+        connection.sendall(b"PUT /a HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 1\r\nConnection: close\r\n\r\n")
+        assert replies.readline() == b"HTTP/1.1 100 Continue\r\n"
+        connection.sendall(b"x")
+        assert replies.read().endswith(b"\r\n\r\n/ax")
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_long_answers_hold_up_no_others_and_no_more_run_than_there_are_threads(waits):
+    together, running, most = threading.Barrier(3), [], []
+
+    def application(environ, start_response):
+        running.append(1)
+        together.wait(30)
+        most.append(len(running))
+        time.sleep(0.05)
+        running.pop()
+        return echo(environ, start_response)
+
+    with closing(Server()) as server, server.serving(application, 3, waits=waits), ThreadPoolExecutor(6) as pool:
+        paths = [f"/{number}" for number in range(6)]
+        assert list(pool.map(lambda path: Caller(server.url).get(path).data.decode(), paths)) == paths
+    assert max(most) == 3

@@ -1,7 +1,7 @@
 """Putting the logic on a backend: an engine in a folder, or a deployed one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from sontra.handlers import bind
 from sontra.ledger.membership import has_membership
 from sontra.node import Changes, Handler, Node
 from sontra.platforms import EMBEDDED
+from sontra.ports import Invoker
 
 if TYPE_CHECKING:
     from sontra.backends.stack import Deployment
@@ -24,9 +25,17 @@ DEFAULT_REGION = "local"
 
 
 def open_folder(
-    path: Path | str, *, create: bool = False, regions: Sequence[str] = (), replicas: str | None = None
+    path: Path | str,
+    *,
+    create: bool = False,
+    regions: Sequence[str] = (),
+    replicas: str | None = None,
+    invoking: Callable[[Invoker], Invoker] = lambda invoker: invoker,
 ) -> "Engine":
-    """The embedded engine in a folder. With `create`, it is made if need be, and given these regions and replicas."""
+    """The embedded engine in a folder. With `create`, it is made if need be, and given these regions and replicas.
+
+    `invoking` may put something in front of the invoker that runs functions in this process.
+    """
     from sontra.engine import Engine
 
     folder = Folder(Path(path))
@@ -36,7 +45,7 @@ def open_folder(
 
     def node_of(region: str) -> Node:
         return nodes.get(region) or nodes.setdefault(
-            region, Node(region, folder.table, folder.bucket_of, invoker, EMBEDDED, root_changes=root_changes)
+            region, Node(region, folder.table, folder.bucket_of, invoking(invoker), EMBEDDED, root_changes=root_changes)
         )
 
     def close() -> None:

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 import msgspec
 
 _trace: ContextVar[str] = ContextVar("trace", default="")
-_writers: list[Callable[[dict[str, object]], None]] = []
+_writers: list[Callable[[str, Mapping[str, float], dict[str, object]], None]] = []
 _UNITS = {"ms": "Milliseconds", "bytes": "Bytes"}
 
 
@@ -33,7 +33,7 @@ def tracing(trace: str = "") -> Iterator[str]:
 def log(event: str, metrics: Mapping[str, float] | None = None, **fields: object) -> None:
     """Record an event. `metrics` are fields that may also become CloudWatch metrics, each at a monthly price."""
     for write in _writers:
-        write({"event": event, "trace": _trace.get(), **fields, "metrics": metrics or {}})
+        write(event, metrics or {}, fields)
 
 
 @contextmanager
@@ -42,11 +42,11 @@ def write_to(
 ) -> Iterator[None]:
     """Write events (all, or these) as JSON lines meanwhile. With a namespace, metrics are in CloudWatch's format."""
 
-    def write_line(entry: dict[str, object]) -> None:
-        if events is not None and entry["event"] not in events:
+    def write_line(event: str, metrics: Mapping[str, float], fields: dict[str, object]) -> None:
+        if events is not None and event not in events:
             return
-        metrics = msgspec.convert(entry.pop("metrics"), dict[str, float])
-        line = {"time": round(time.time(), 3), "region": region, **entry, **metrics}
+        line = {"time": round(time.time(), 3), "region": region, "event": event, "trace": _trace.get(), **fields}
+        line.update(zip(metrics, map(float, metrics.values()), strict=True))
         if namespace and metrics:
             line["_aws"] = _declare(metrics, namespace)
         write(msgspec.json.encode(line, enc_hook=str).decode() + "\n")

@@ -1,5 +1,6 @@
 """What a function is given to work with: its region and the ports."""
 
+import os
 import time
 import uuid
 from collections.abc import Callable, Hashable
@@ -40,12 +41,22 @@ class Throttle:
 class Changes:
     """How a writer tells the caches of its own process that they are out of date."""
 
+    BYTES = 8
+
     def __init__(self) -> None:
-        self.latest = object()
-        """Another object after each change."""
+        self._mark = memoryview(bytearray(self.BYTES))
+
+    @property
+    def latest(self) -> bytes:
+        """Another value after each change."""
+        return self._mark.tobytes()
 
     def announce(self) -> None:
-        self.latest = object()
+        self._mark[:] = os.urandom(self.BYTES)
+
+    def share(self, memory: memoryview) -> None:
+        """With the other processes that have this memory."""
+        self._mark = memory
 
 
 @dataclass(eq=False)

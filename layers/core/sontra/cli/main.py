@@ -9,6 +9,9 @@ import click
 from sontra.cli.terminal import tell
 from sontra.errors import BadInput, SontraError
 
+COLLECTION_THRESHOLD = 50_000
+"""Indexing makes millions of small objects and no cycles; by default the collector would go through them often."""
+
 # Command to the module of `sontra.cli` that defines it, as `NAME_command`. Only the one that runs is imported.
 COMMANDS = {
     "serve": "serve",
@@ -63,8 +66,7 @@ def sontra() -> None:
 
 
 def main() -> None:
-    # Indexing makes millions of small objects and no cycles; by default the collector would go through them often.
-    gc.set_threshold(50_000)
+    gc.set_threshold(COLLECTION_THRESHOLD)
     try:
         sontra(prog_name="sontra")
     except (SontraError, OSError) as error:

@@ -3,34 +3,28 @@
 import logging
 import os
 import re
-import signal
 import socket
-import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from ipaddress import ip_network
 from typing import get_args
 
 import click
 
 from sontra.cli.crawl import CrawlRequest, prepare, show_dry_run, with_crawl_options
-from sontra.cli.server_log import ChangeLog, server_log
+from sontra.cli.server.leading import lead
+from sontra.cli.server.plan import LOG_FORMAT, Plan
 from sontra.cli.target import Target, with_regions, with_target
 from sontra.cli.terminal import tell
 from sontra.engine import Engine
-from sontra.errors import BadInput, SontraError, Unavailable
+from sontra.errors import BadInput, SontraError
 from sontra.ledger.refusal import clear_refusal
-from sontra.node import Node
 from sontra.operations.config.origins import parse_origin
 from sontra.operations.config.reloading import Reloader, content_of
-from sontra.operations.config.secrets import issue_token
-from sontra.operations.sources.background import BackgroundCrawl
-from sontra.web.context import Context
 from sontra.web.request_log import Detail
 from sontra.web.server.listener import Server
 from sontra.web.server.origins import names_this_machine
-from sontra.web.server.wsgi import wsgi_app
-
-_CHANGES_SECONDS = 2
+from sontra.web.server.resources import room_for_processes
+from sontra.web.server.shared import MOST_PROCESSES
 
 
 def _clean_prefix(context: click.Context, parameter: click.Parameter, text: str) -> str:
@@ -66,6 +60,12 @@ def _check_header(context: click.Context, parameter: click.Parameter, name: str 
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on; 0.0.0.0 for all.")
 @click.option("--prefix", default="", metavar="/PATH", callback=_clean_prefix, help="Serve under this path.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, MOST_PROCESSES if os.name == "posix" else 1),
+    metavar="N",
+    help="Processes that answer requests (default: as many as the load needs, up to one for each core).",
+)
 @click.option(
     "--rate-limit",
     type=click.IntRange(0),
@@ -118,6 +118,7 @@ def serve_command(
     host: str,
     port: int,
     prefix: str,
+    workers: int | None,
     rate_limit: int,
     proxies: tuple[str, ...],
     groups_header: str,
@@ -137,62 +138,32 @@ def serve_command(
     if request.dry_run:
         show_dry_run(target, request, regions, replicas)
         return
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with ExitStack() as running:
-        server = running.enter_context(closing(Server(host, port)))
-        engine = running.enter_context(_prepared(target, request, regions, replicas))
-        node, context = engine.node, Context(engine.node, engine.router)
-        running.enter_context(server_log(target, log, node.region))
-        reloader = Reloader(node, request.path, os.environ, tell, content, request.configuration)
-        changes = ChangeLog(node)
-        changes.check()
-        running.callback(changes.check)
-        received = _watch_signals()
-        _announce(context, server.url + prefix)
-        running.callback(context.query_counter.flush)
-        running.callback(context.search_meter.flush)
-        # A stack's own schedule does its crawling.
-        if not node.platform.has_schedule:
-            crawl = BackgroundCrawl(node, report=tell)
-            crawl.start()
-            running.callback(crawl.stop)
-        # An embedded search waits for nothing but the GIL, so more threads would only take turns.
-        threads = node.platform.server_threads
-        application = wsgi_app(
-            context,
-            prefix,
-            rate_limit,
-            proxies,
-            origins,
-            _own_names(host),
-            lambda: reloader.allow_origins,
-            log_also,
-            groups_header,
+    logging.basicConfig(format=LOG_FORMAT)
+    with closing(Server(host, port)) as server, _prepared(target, request, regions, replicas) as engine:
+        plan = Plan(
+            data=str(target.data),
+            stack=target.stack,
+            region=engine.node.region,
+            processes=workers or min(room_for_processes(), MOST_PROCESSES),
+            prefix=prefix,
+            rate_limit=rate_limit,
+            proxies=proxies,
+            groups_header=groups_header,
+            origins=origins,
+            own_names=_own_names(host),
+            log=log,
+            log_also=log_also,
         )
-        running.enter_context(server.serving(application, threads, waits=node.platform.networked))
-        # Not an Event: a handler that set one could interrupt this thread while it holds that Event's lock.
-        while not received:
-            time.sleep(0.2)
-            _keep_up(node, reloader, changes)
-        tell("Stopping.")
+        reloader = Reloader(engine.node, request.path, os.environ, tell, content, request.configuration)
+        lead(plan, workers or 1, engine, server, reloader)
 
 
-def _keep_up(node: Node, reloader: Reloader, changes: ChangeLog) -> None:
-    try:
-        reloader.check()
-        if node.throttle.allows(changes, node.clock.now(), _CHANGES_SECONDS):
-            changes.check()
-    except Exception:
-        # Whatever a file holds, it must not stop the server.
-        logging.getLogger(__name__).exception("following the settings failed")
-
-
-def _own_names(host: str) -> list[str]:
+def _own_names(host: str) -> tuple[str, ...]:
     """A neighbour can claim this machine's name, which matters while only this machine can connect."""
     if names_this_machine(host):
-        return []
+        return ()
     name = socket.gethostname()
-    return [host, name, name.partition(".")[0], f"{name.partition('.')[0]}.local"]
+    return host, name, name.partition(".")[0], f"{name.partition('.')[0]}.local"
 
 
 def _prepared(target: Target, request: CrawlRequest, regions: str | None, replicas: str | None) -> Engine:
@@ -219,40 +190,3 @@ def _is_searchable(target: Target) -> bool:
         engine.router.root()
         return True
     return False
-
-
-def _announce(context: Context, address: str) -> None:
-    lines = [f"Search:  {address}/", f"Console: {address}/admin"]
-    has_token = bool(context.settings().admin_token_hash)
-    if not has_token and _logs_to_journal():
-        lines.append("Token:   none yet, since the journal would keep it. `sontra token` makes one")
-    elif not has_token:
-        # Without the ledger none can be made, and the console stays closed until a later start.
-        with suppress(Unavailable):
-            lines.append(
-                f"Token:   {issue_token(context.node)}  (shown only this once; `sontra token` makes a new one)"
-            )
-    tell("\n".join(lines))
-
-
-def _logs_to_journal() -> bool:
-    """systemd names the stream that it reads, as systemd.exec(5) says."""
-    if not (stream := os.environ.get("JOURNAL_STREAM")):
-        return False
-    status = os.fstat(2)
-    return stream == f"{status.st_dev}:{status.st_ino}"
-
-
-def _watch_signals() -> list[int]:
-    """Gets the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing stored."""
-    received: list[int] = []
-    signals = (signal.SIGINT, signal.SIGTERM)
-
-    def on_signal(first: int, frame: object) -> None:
-        for number in signals:
-            signal.signal(number, signal.SIG_DFL)
-        received.append(first)
-
-    for number in signals:
-        signal.signal(number, on_signal)
-    return received

@@ -93,7 +93,7 @@ class RootCache:
                     continue
 
     def _age(self) -> float:
-        changed = self._seen_change is not self._node.root_changes.latest
+        changed = self._seen_change != self._node.root_changes.latest
         return math.inf if changed else self._node.clock.now() - self._checked
 
     def _known_regions(self) -> list[str]:

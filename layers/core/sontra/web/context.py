@@ -35,11 +35,18 @@ class Context:
 
     caller = Caller()
 
-    def __init__(self, node: Node, router: Router | None = None) -> None:
+    def __init__(self, node: Node, router: Router | None = None, writers: int = 1) -> None:
+        """`writers` is how many processes may well write their counts at the same moment."""
         self.node = node
         self.router = router or build_router(node)
-        self.query_counter = QueryCounter(node)
-        self.search_meter = SearchMeter(node)
+        self.query_counter = QueryCounter(node, writers)
+        self.search_meter = SearchMeter(node, writers)
+        self.flush_all: Callable[[], None] = self.flush
+        """Comes before the counts are read. A server puts one here that reaches all its processes."""
+
+    def flush(self) -> None:
+        self.query_counter.flush()
+        self.search_meter.flush()
         self.allows_origin: Callable[[str], bool] = lambda origin: False
         """Whether the operator has named another site as one whose pages may use MCP."""
 

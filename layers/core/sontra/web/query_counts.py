@@ -22,7 +22,7 @@ DAYS_KEPT = 30
 _FORMAT = 1
 _QUERIES_A_DAY = 2000
 _QUERY_CHARACTERS = 100
-_ATTEMPTS = 3
+_SPARE_ATTEMPTS = 2
 
 _log = logging.getLogger(__name__)
 
@@ -46,8 +46,9 @@ class QueryReport(msgspec.Struct):
 
 
 class QueryCounter:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, writers: int = 1) -> None:
         self._node = node
+        self._attempts = writers + _SPARE_ATTEMPTS
         # On AWS each write is billed.
         self._interval = node.platform.query_count_interval
         self._lock = threading.Lock()
@@ -80,7 +81,7 @@ class QueryCounter:
             if pending.searches:
                 pending.day = _today(self._node)
                 try:
-                    if _add_to_bucket(self._node.bucket, pending):
+                    if _add_to_bucket(self._node.bucket, pending, self._attempts):
                         _sweep(self._node.bucket, pending.day)
                 except SontraError as error:
                     _log.warning("the counts of %d queries may not have been saved: %s", pending.searches, error)
@@ -165,9 +166,8 @@ def _sum(day: int, parts: list[_Day], limit: int) -> _Day:
     return _Day(day, searches, dict(asked.most_common(limit)), dict(unanswered.most_common(limit)))
 
 
-def _add_to_bucket(store: ObjectStore, pending: _Day) -> bool:
+def _add_to_bucket(store: ObjectStore, pending: _Day, attempts: int) -> bool:
     """Says whether it is this write that must go through the other days, as one on each day does."""
-    attempts = _ATTEMPTS
     while True:
         stored, tag = _read(store, pending.day)
         stored = stored if stored.day == pending.day else _Day(pending.day)

@@ -20,7 +20,7 @@ Outcome = Literal["found", "empty", "partial", "refused", "failed"]
 BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
 
 _NAME = "queries/totals"
-_ATTEMPTS = 3
+_SPARE_ATTEMPTS = 2
 
 _log = logging.getLogger(__name__)
 
@@ -42,8 +42,9 @@ class Totals(msgspec.Struct):
 
 
 class SearchMeter:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, writers: int = 1) -> None:
         self._node = node
+        self._attempts = writers + _SPARE_ATTEMPTS
         self._lock = threading.Lock()
         self._writing = threading.Lock()
         self._pending = Totals()
@@ -71,7 +72,7 @@ class SearchMeter:
                 pending, self._pending = self._pending, Totals()
             try:
                 if pending.outcomes:
-                    _add_to_bucket(self._node.bucket, pending)
+                    _add_to_bucket(self._node.bucket, pending, self._attempts)
             except SontraError as error:
                 _log.warning("the totals of searches were not saved, and will be tried again: %s", error)
                 with self._lock:
@@ -93,8 +94,8 @@ def _read(store: ObjectStore) -> tuple[Totals, str]:
     return Totals(), tag
 
 
-def _add_to_bucket(store: ObjectStore, pending: Totals) -> None:
-    for _ in range(_ATTEMPTS):
+def _add_to_bucket(store: ObjectStore, pending: Totals, attempts: int) -> None:
+    for _ in range(attempts):
         stored, tag = _read(store)
         with suppress(Conflict):
             store.put(_NAME, msgspec.json.encode(stored + pending), tag)

@@ -55,7 +55,7 @@ class _Engine(Collector):
 
 
 def _searches(context: Context) -> Iterator[Metric]:
-    context.search_meter.flush()
+    context.flush_all()
     totals: dict[str, Totals] = {}
     for region in context.router.root().membership.live:
         with suppress(SontraError):

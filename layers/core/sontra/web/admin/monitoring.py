@@ -26,13 +26,13 @@ def regions(context: Context, request: Request) -> Response:
 
 
 def queries(context: Context, request: Request) -> Response:
-    context.query_counter.flush()
+    context.flush_all()
     live = context.router.root().membership.live
     return json_reply(read_report(context.node, live, bounded_number(request, "days", 7, DAYS_KEPT)))
 
 
 def erase_queries(context: Context, request: Request) -> Response:
-    context.query_counter.flush()
+    context.flush_all()
     erase_counts(context.node, context.router.root().membership.names)
     return empty_reply()
 

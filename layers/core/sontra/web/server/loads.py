@@ -2,7 +2,7 @@
 
 import time
 
-ABSENT = 0
+_ABSENT = 0
 """In the place of a process that takes no connections. The others' loads are stored plus one."""
 _SHED_SECONDS = 0.02
 
@@ -18,10 +18,13 @@ class Loads:
         self._memory[self._own] = min(load + 1, 255)
 
     def forget(self, process: int) -> None:
-        self._memory[process] = ABSENT
+        self._memory[process] = _ABSENT
 
-    def present(self) -> list[int]:
-        return [stored - 1 for stored in self._memory if stored != ABSENT]
+    def is_present(self, process: int) -> bool:
+        return self._memory[process] != _ABSENT
+
+    def total(self) -> int:
+        return sum(stored - 1 for stored in self._memory if stored != _ABSENT)
 
     def should_shed(self, load: int) -> bool:
         """Whether to close a connection after its reply, so that its client comes back to a less busy process.
@@ -31,5 +34,5 @@ class Loads:
         if (now := time.monotonic()) < self._shed_at:
             return False
         self._shed_at = now + _SHED_SECONDS
-        others = (stored - 1 for place, stored in enumerate(self._memory) if stored != ABSENT and place != self._own)
+        others = (stored - 1 for place, stored in enumerate(self._memory) if stored != _ABSENT and place != self._own)
         return load > 1.5 * min(others, default=load) + 1

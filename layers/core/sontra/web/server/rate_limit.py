@@ -2,37 +2,58 @@
 
 import ipaddress
 import math
+import mmap
 import threading
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import lru_cache
+from hashlib import blake2b
 
 from sontra.ports import Clock
 
 _WINDOW_SECONDS = 60
+_SLOTS = 1 << 18
+_PROBES = 16
+TABLE_BYTES = 12 * _SLOTS
 
 
 class RateLimit:
-    """Counts in windows of a minute, so that no address is held for longer than that."""
+    """Counts in windows of a minute, in a hash table of fixed size that holds no address.
+
+    A slot is three numbers: its window, 32 bits of the client's hash, and the count. When some 200,000 clients come in
+    one minute, the table is so full that a few of them share a count.
+    """
 
     def __init__(self, per_minute: int, clock: Clock) -> None:
         self.per_minute = per_minute
         self._clock = clock
-        self._lock = threading.Lock()
-        self._window = 0
-        self._counts: Counter[str] = Counter()
+        lock = threading.Lock()
+        self.share(memoryview(mmap.mmap(-1, TABLE_BYTES)), lambda: lock)
+
+    def share(self, memory: memoryview, locked: Callable[[], AbstractContextManager[object]]) -> None:
+        """Count together with the other processes that have this memory and this lock."""
+        self._table, self._locked = memory.cast("I"), locked
 
     def wait(self, address: str) -> int:
         """Count a request. Returns 0 if it may go ahead, else the seconds until one may."""
-        client = _client_of(address)
-        if client is None:
+        if not self.per_minute or is_loopback(address):
             return 0
-        window, elapsed = divmod(self._clock.now(), _WINDOW_SECONDS)
-        with self._lock:
-            if window != self._window:
-                self._window, self._counts = int(window), Counter()
-            self._counts[client] += 1
-            return 0 if self._counts[client] <= self.per_minute else math.ceil(_WINDOW_SECONDS - elapsed)
+        with self._locked():
+            window, elapsed = divmod(self._clock.now(), _WINDOW_SECONDS)
+            count = self._count(_client_of(address), int(window))
+        return 0 if count <= self.per_minute else math.ceil(_WINDOW_SECONDS - elapsed)
+
+    def _count(self, client: str | None, window: int) -> int:
+        table = self._table
+        first, mark = memoryview(blake2b(f"{window} {client}".encode(), digest_size=8).digest()).cast("I")
+        for probe in range(_PROBES):
+            at = (first + probe * probe) % _SLOTS * 3
+            if table[at] != window:
+                table[at], table[at + 1], table[at + 2] = window, mark, 0
+            if table[at + 1] == mark:
+                break
+        table[at + 2] += 1
+        return table[at + 2]
 
 
 @lru_cache(maxsize=256)

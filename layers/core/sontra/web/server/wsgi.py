@@ -18,9 +18,9 @@ from sontra.web.pages import cached
 from sontra.web.request_log import Detail, request_log
 from sontra.web.responses import json_error
 from sontra.web.server.forwarding import UNNAMED, Networks, forwarded_client, is_trusted
-from sontra.web.server.origins import OriginGuard
+from sontra.web.server.origins import OriginGuard, is_allowed_origin
 from sontra.web.server.proxy_groups import ProxyGroups
-from sontra.web.server.rate_limit import RateLimit, is_loopback
+from sontra.web.server.rate_limit import RateLimit
 
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 
@@ -28,7 +28,7 @@ _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in H
 def wsgi_app(
     context: Context,
     prefix: str = "",
-    rate_limit: int = 0,
+    limit: RateLimit | None = None,
     proxies: Collection[str] = (),
     origins: Collection[str] = (),
     own_names: Collection[str] = (),
@@ -36,26 +36,27 @@ def wsgi_app(
     logged: Collection[Detail] = (),
     groups_header: str = "",
 ) -> WSGIApplication:
-    """`rate_limit` is in requests a minute.
+    """`proxies` are the addresses or networks, besides loopback, that may forward.
 
-    `proxies` are the addresses or networks, besides loopback, that may forward. Local content is served to the
-    `origins`, to the `file_origins` of the moment, and under the `own_names`, besides loopback. Only the `proxies`
-    may name a visitor's groups in the `groups_header`.
+    Local content is served to the `origins`, to the `file_origins` of the moment, and under the `own_names`, besides
+    loopback. Only the `proxies` may name a visitor's groups in the `groups_header`.
     """
-    limit = RateLimit(rate_limit, context.node.clock)
     networks = [ip_network(proxy) for proxy in proxies]
 
     def admit(request: Request, proceed: Proceed) -> Response:
         if not f"{request.context['path']}/".startswith(f"{prefix}/"):
             return json_error(request, 404, f"this engine is served under {prefix}/")
         client = request.context["identity"]["sourceIp"]
-        if rate_limit and not is_loopback(client) and (seconds := limit.wait(client)):
+        if limit and (seconds := limit.wait(client)):
             shared = ", for all clients together, since the proxy sends no X-Forwarded-For" * (client == UNNAMED)
-            response = app.refuse(request, 429, f"too many requests; the limit is {rate_limit:,} a minute{shared}")
+            response = app.refuse(
+                request, 429, f"too many requests; the limit is {limit.per_minute:,} a minute{shared}"
+            )
             response.headers["Retry-After"] = str(seconds)
             return response
         return proceed(request)
 
+    context.allows_origin = lambda origin: is_allowed_origin(origin, (*origins, *file_origins()))
     served = (*routes.ROUTES, *cached.ROUTES, *admin.ROUTES)
     middleware: list[Middleware] = [request_log(served, logged), admit]
     # What a stack without a key holds is on the internet already.

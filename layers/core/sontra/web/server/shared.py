@@ -1,0 +1,35 @@
+"""The memory that a server's processes share: a file without a name, so nothing is left of it however they end."""
+
+import mmap
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from sontra.node import Changes
+from sontra.web.server.rate_limit import TABLE_BYTES
+
+MOST_PROCESSES = 256
+
+
+class Shared:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        size = TABLE_BYTES + Changes.BYTES + MOST_PROCESSES
+        file.truncate(size)
+        memory = memoryview(mmap.mmap(file.fileno(), size))
+        self.clients = memory[:TABLE_BYTES]
+        self.root_changes = memory[TABLE_BYTES:-MOST_PROCESSES]
+        self.loads = memory[-MOST_PROCESSES:]
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Against threads and processes. The system drops the lock when its holder dies."""
+        with self._lock:
+            os.lockf(self.file.fileno(), os.F_LOCK, 0)
+            try:
+                yield
+            finally:
+                os.lockf(self.file.fileno(), os.F_ULOCK, 0)
