@@ -17,9 +17,7 @@ def clock():
 
 @pytest.fixture
 def ask(node, clock):
-    application = wsgi_app(
-        Context(replace(node, clock=clock)), limit=RateLimit(2, clock), proxies=["192.0.2.200", "10.1.0.0/16"]
-    )
+    application = wsgi_app(Context(node), limit=RateLimit(2, clock), proxies=["192.0.2.200", "10.1.0.0/16"])
 
     def ask(peer, forwarded=None, **more):
         environ = {"REMOTE_ADDR": peer, "PATH_INFO": "/health", **more}

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -36,7 +37,7 @@ def lead(plan: Plan, least: int, engine: Engine, server: Server, reloader: Reloa
     changes = ChangeLog(node)
     with ExitStack() as running:
         rotate = running.enter_context(server_log(Target(Path(plan.data), plan.stack), plan.log, node.region))
-        chores = [rotate, lambda: _keep_up(node, reloader, changes), lambda: _flush_if_due(context)]
+        chores = [rotate, partial(_keep_up, node, reloader, changes), partial(_flush_if_due, context)]
         changes.check()
         running.callback(changes.check)
         received = _watch_signals()

@@ -31,6 +31,10 @@ class ClientLimits(NamedTuple):
 class Channel:
     """`receive`, `reply` and `send` raise OSError or EOFError when it is to be closed."""
 
+    _sent: int
+    _began: float | None
+    """When the first byte of the next request came."""
+
     def __init__(self, connection: socket.socket, peer: str) -> None:
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -108,8 +112,7 @@ class Channel:
     def _wait_anew(self) -> None:
         self.waiting_since = self._sent_at = time.monotonic()
         self._sent = 0
-        self._began: float | None = None
-        """When the first byte of the next request came."""
+        self._began = None
 
 
 def to_give_up(channels: Collection[Channel], limits: ClientLimits, now: float) -> Iterator[Channel]:

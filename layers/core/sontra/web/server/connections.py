@@ -64,8 +64,11 @@ class Connections:
         return bool(self._channels)
 
     def close(self) -> None:
-        for each in (self._selector, self._bell, self._ringer, *self._channels):
-            each.close()
+        for channel in list(self._channels):
+            self._drop(channel)
+        self._selector.close()
+        self._bell.close()
+        self._ringer.close()
 
     def _accept(self) -> None:
         try:
