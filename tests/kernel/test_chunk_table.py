@@ -46,5 +46,5 @@ def test_spans_share_the_numbers_of_chunks_and_must_lie_in_the_text():
 
 def test_only_whole_known_chunks_are_found():
     known = KnownChunks(b" ", b"a b a c d e f g h something-long")
-    assert known.among(b"b ab something-lone b something-long") == 1 << 1 | 1 << 8
-    assert known.among(b"") == 0
+    texts = [b"b ab something-lone b something-long", b"", b"a", b"c"]
+    assert known.among(texts).tolist() == [[1 << 1 | 1 << 8], [0], [1], [1 << 2]]

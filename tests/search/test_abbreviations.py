@@ -1,10 +1,12 @@
 """Abbreviations that a collection defines, and the initials of its common phrases."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sontra.extract.content import extract
 from sontra.records import Record
-from sontra.text.definitions import definitions, translated_names
+from sontra.text.definitions import defining_lines, definitions, translated_names
 from tests.support.index import Index, record
 
 
@@ -37,7 +39,26 @@ from tests.support.index import Index, record
     ],
 )
 def test_definitions(text, found):
-    assert list(definitions(text)) == found
+    assert list(definitions(text)) == list(definitions(only_defining(text))) == found
+
+
+def only_defining(text):
+    encoded = f"\n{text}\n".encode()
+    return b"\n\n".join(encoded[start:end] for start, end in defining_lines(encoded)).decode()
+
+
+MEANINGS = [("ICU", "Intensive care unit"), ("ĐHƯ", "Đại học ứng dụng"), ("GD&ĐT", "giáo dục và đào tạo")]
+MEANINGS += [("DoE", "department of energy"), ("TP.HCM", "Thành phố Hồ Chí Minh"), ("WB", "Ngân hàng Thế giới")]
+JOINTS = [" (", "(", "s (", " (“", " (gọi là: ", " [", ": ", " : ", " = ", " – ", " - ", " ", "\n", ", or ", " hay "]
+JOINTS += [" known as ", " viết tắt ", " gọi tắt là ", "\n\n"]
+EDGES = st.sampled_from(["", " ", "\n", "\n• ", "\n12. ", ")", "s)", "”);", "]", ". ", "\nx\n"])
+
+
+@given(st.lists(st.tuples(EDGES, st.sampled_from(MEANINGS).flatmap(st.permutations), st.sampled_from(JOINTS), EDGES)))
+def test_the_lines_that_are_passed_over_define_nothing(pieces):
+    text = "".join(before + joint.join(forms) + after for before, forms, joint, after in pieces)
+    for find in definitions, translated_names:
+        assert list(find(only_defining(text))) == list(find(text))
 
 
 def test_a_body_may_go_by_foreign_letters():

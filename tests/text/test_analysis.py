@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sontra.index.segment.tokens import tokenise
 from sontra.text.exact_match import exact_match_term
 from sontra.text.language import guess_language
-from sontra.text.numbers import find_numbers, may_have_numbers
+from sontra.text.numbers import NUMBER_CUES, find_numbers
 from sontra.text.terms import analyse_text, terms_of
 from sontra.text.words import analyse
 
@@ -104,7 +104,7 @@ def test_a_name_that_is_too_long_is_left_out_with_its_pieces():
 @given(st.text("019 .,-(+a\xa0\u202f–", max_size=20))
 def test_the_quick_test_for_numbers_misses_none(middle):
     text = f"1{middle}000"
-    assert may_have_numbers(text.encode()) or not list(find_numbers(text, vietnamese=True))
+    assert len(NUMBER_CUES.ends(text.encode())) or not list(find_numbers(text, vietnamese=True))
 
 
 def test_any_space_parts_the_words_that_tell_a_language():

@@ -1,7 +1,7 @@
 """Cutting text into chunks, and numbering the distinct ones in the order of their first use."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,10 @@ class ChunkTable:
             raise failure(status)
         return numbers
 
+    def number_of(self, chunk: bytes) -> int | None:
+        number: int = lib.number_of_chunk(self._table, chunk, len(chunk))
+        return number if number >= 0 else None
+
     def joined(self) -> bytes:
         """The distinct chunks in the order of their numbers, each followed by a zero byte."""
         size = ffi.new("size_t *")
@@ -51,12 +55,13 @@ class KnownChunks(ChunkTable):
 
     def __init__(self, separators: Container[int], text: bytes) -> None:
         super().__init__(separators)
-        self._size = len(self.number(text)[0]) // 8 + 1
-        self._bits = ffi.typeof(f"uint8_t[{self._size}]")
+        self._size = int(self.number(text)[0].max(initial=-1)) + 1
 
-    def among(self, text: bytes) -> int:
-        """A bit for each of them that the text has."""
-        bits = ffi.new(self._bits)
-        if status := lib.find_known_chunks(self._table, text, len(text), bits, self._size):
+    def among(self, texts: Sequence[bytes]) -> NDArray[np.uint64]:
+        """A row for each text, with a bit for each of them that it has."""
+        joined, ends = b"".join(texts), np.fromiter(map(len, texts), np.uint32, len(texts)).cumsum(dtype=np.uint32)
+        bits = np.zeros((len(texts), self._size // 64 + 1), np.uint64)
+        rows = ffi.from_buffer("uint32_t[]", ends), len(ends), ffi.from_buffer("uint8_t[]", bits), 8 * bits.shape[1]
+        if status := lib.find_known_chunks(self._table, joined, len(joined), *rows):
             raise failure(status)
-        return int.from_bytes(ffi.buffer(bits)[:], "little")
+        return bits

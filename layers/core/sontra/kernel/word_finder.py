@@ -21,6 +21,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_MARK = re.compile(f"[{_MARKS}{INVISIBLE}]").match
 _MOST_SHAPES = 1 << 16
+_LONG_TEXT = 2000
+"""From this many characters on, it pays to look each distinct one up only once."""
 
 
 class _Shapes(dict[int, int]):
@@ -39,9 +41,19 @@ class _Shapes(dict[int, int]):
 _SHAPES = _Shapes({code: code for code in range(128)} | str.maketrans("’\u2010\u2011", "'--"))
 
 
+def _shapes(text: str) -> bytes:
+    if len(text) < _LONG_TEXT:
+        return text.translate(_SHAPES).encode("latin-1")
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    shapes, beyond = codes.astype(np.uint8), codes > 127
+    distinct, places = np.unique(codes[beyond], return_inverse=True)
+    shapes[beyond] = np.array([_SHAPES[code] for code in distinct.tolist()], np.uint8)[places]
+    return shapes.tobytes()
+
+
 def find_words(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Zeros part the chunks. The rows are those of `WordSpan` and `CompoundSpan` in c/api/word_finder.h."""
-    shapes = (text if text.isascii() else text.translate(_SHAPES)).encode("latin-1")
+    shapes = text.encode() if text.isascii() else _shapes(text)
     # Only the pages that are written to take memory.
     words, compounds = np.empty((len(shapes), 2), np.uint32), np.empty((len(shapes), 5), np.uint32)
     arrays = ffi.from_buffer("WordSpan[]", words), ffi.from_buffer("CompoundSpan[]", compounds)

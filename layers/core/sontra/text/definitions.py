@@ -1,9 +1,11 @@
 """Finding where a text defines an abbreviation: "ký túc xá (KTX)", "WAL (write-ahead log)" or a glossary's line."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from sontra.kernel.cues import BEYOND_ASCII, Cues, Step
 from sontra.text.vietnamese import fold
 
 _SHORT = r"[A-ZĐƯ](?:[a-z]{0,2}[.&-]?[A-ZĐƯ0-9]){1,9}"
@@ -36,6 +38,51 @@ _SURE_FROM = 3
 """Fewer letters fit the words beside them too often by chance."""
 _JOINING = frozenset({"a", "an", "and", "for", "in", "of", "on", "the", "to", "và", "của", "về", "các", "cho"})
 """An abbreviation may pass over these."""
+
+
+def _cues() -> Cues:
+    """Looser forms of the patterns above, on UTF-8. Đ and Ư count at their second byte, and steps skip the first."""
+    letters, digits = string.ascii_letters.encode(), string.digits.encode()
+    capital = string.ascii_uppercase.encode() + b"\x90\xaf"
+    not_small = bytes(range(256)).translate(None, string.ascii_lowercase.encode())
+
+    def step(first: bytes, more: bytes = b"") -> Step:
+        return Step(first, more + b"\xc4\xc6")
+
+    short = [step(capital), step(capital + b"&", capital + b"&.")]
+    line_start = step(b"\n", not_small.translate(None, letters + b"\n"))
+    return Cues(
+        [
+            step(b"(", letters + b': "' + BEYOND_ASCII),
+            step(capital, letters + b".&-"),
+            step(capital + digits, letters + digits + b'.&-"' + BEYOND_ASCII),
+            step(b"),;"),
+        ],
+        [step(capital, b"s"), step(b" "), step(b"(")],
+        [*short, step(b":="), step(b" ")],
+        [*short, step(b" "), step(b":=-\xe2")],
+        [line_start, *short, step(b" "), step(not_small)],
+        [line_start, *short, step(b"\n")],
+        [step(b"["), *short],
+        [step(b"-:=" + BEYOND_ASCII), step(b" "), *short],
+        [step(b"oa\xaf"), step(b"rsyt"), step(b" "), *short],
+    )
+
+
+_CUES = _cues()
+
+
+def defining_lines(text: bytes) -> list[tuple[int, int]]:
+    """The (start, end) of the only stretches of UTF-8 text that could define anything. It must begin and end a line."""
+    stretches: list[tuple[int, int]] = []
+    for at in _CUES.ends(text).tolist():
+        if not stretches or at >= stretches[-1][1]:
+            # A cue that ends its line is a glossary's term, and the next line is its meaning.
+            start, end = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at + 1)
+            if stretches and start <= stretches[-1][1]:
+                start = stretches.pop()[0]
+            stretches.append((start, end if end >= 0 else len(text)))
+    return stretches
 
 
 def definitions(text: str) -> Iterator[tuple[str, str]]:

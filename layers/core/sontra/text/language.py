@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
 
 from sontra.kernel.chunk_table import KnownChunks
 
@@ -32,33 +35,53 @@ _COMMON_WORDS = {
 _ASCII = bytes(range(128))
 _SPACES = bytes(code for code in _ASCII if chr(code).isspace())
 _ALL_WORDS = KnownChunks(_SPACES, " ".join(_COMMON_WORDS.values()).encode())
-_VOCABULARIES = {language: _ALL_WORDS.among(words.encode()) for language, words in _COMMON_WORDS.items()}
-"""These sets of words have a bit for each."""
-_NOT_ENGLISH = ~_VOCABULARIES["en"]
+_LANGUAGES = list(_COMMON_WORDS)
+_VOCABULARIES = _ALL_WORDS.among([words.encode() for words in _COMMON_WORDS.values()])
+_SIGNS = re.compile("[\xa1-\xbf\u2010-\u2027]*")
+"""Such as dashes and quotation marks. None has a lower case or another normal form, or tells a script."""
 _OTHER_SPACES = re.compile(r"[^\S\x00-\x7f]")
-_ONLY_ENGLISH = re.compile(" (?:the|and|of|with|that|this|from|you|are) ")
+_ONLY_ENGLISH = re.compile(b" (?:the|and|of|with|that|this|from|you|are) ")
 _LEAST_WORDS = 2
 """One foreign word may be a name in an English title."""
 
 
 def guess_language(text: str) -> str:
     """A primary subtag, or empty. ASCII with no sign of another language is English, as titles and code mostly are."""
-    sample = text[:_SAMPLE].lower()
-    if not (is_ascii := sample.isascii()):
-        sample = unicodedata.normalize("NFC", sample)
+    return guess_languages([text])[0]
+
+
+def guess_languages(texts: Sequence[str]) -> list[str]:
+    samples = list(map(_sample, texts))
+    known = _ALL_WORDS.among([words for words, _ in samples])
+    languages = [language for _, language in samples]
+    doubtful = (known & ~_VOCABULARIES[0]).any(axis=1).nonzero()[0]
+    counts = np.bitwise_count(known[doubtful, None] & _VOCABULARIES).sum(axis=2)
+    # English is first, so it wins a tie.
+    best = np.where(counts.max(axis=1) >= _LEAST_WORDS, counts.argmax(axis=1), 0)
+    for number, language in zip(doubtful[best > 0].tolist(), best[best > 0].tolist(), strict=True):
+        languages[number] = _LANGUAGES[language]
+    return languages
+
+
+def _sample(text: str) -> tuple[bytes, str]:
+    """Its first words in lower case, and its language unless they say otherwise. No words where the script decides."""
+    sample = text[:_SAMPLE]
     encoded = sample.encode(errors="replace")
-    if not is_ascii:
-        others = encoded.translate(None, _ASCII).decode()
-        for language, letters, share in _SCRIPTS if _ANY_SCRIPT.search(others) else ():
-            if len(letters.findall(others)) > share * len(sample):
-                return language
-        if _OTHER_SPACES.search(others):
-            encoded = _OTHER_SPACES.sub(" ", sample).encode(errors="replace")
-    words = _ALL_WORDS.among(encoded)
-    if words & _NOT_ENGLISH and words.bit_count() >= _LEAST_WORDS:
-        counts = [(words & own).bit_count() for own in _VOCABULARIES.values()]
-        # English is first, so it wins a tie.
-        language = list(_VOCABULARIES)[counts.index(count := max(counts))]
-        if count >= _LEAST_WORDS and language != "en":
-            return language
-    return "en" if (is_ascii and sample.strip()) or _ONLY_ENGLISH.search(f" {sample} ") else ""
+    if sample.isascii():
+        return encoded.lower(), "en" if sample and not sample.isspace() else ""
+    if _SIGNS.fullmatch(encoded.translate(None, _ASCII).decode()):
+        return (encoded := encoded.lower()), _if_english(encoded)
+    if (sample := sample.lower()).isascii():
+        return _sample(sample)
+    sample = unicodedata.normalize("NFC", sample)
+    encoded = sample.encode(errors="replace")
+    others = encoded.translate(None, _ASCII).decode()
+    for language, letters, share in _SCRIPTS if _ANY_SCRIPT.search(others) else ():
+        if len(letters.findall(others)) > share * len(sample):
+            return b"", language
+    spaced = _OTHER_SPACES.sub(" ", sample).encode(errors="replace") if _OTHER_SPACES.search(others) else encoded
+    return spaced, _if_english(encoded)
+
+
+def _if_english(sample: bytes) -> str:
+    return "en" if _ONLY_ENGLISH.search(b" %s " % sample) else ""

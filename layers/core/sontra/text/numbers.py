@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sontra.kernel.cues import BEYOND_ASCII, Cues, Step
+
 AMOUNT, TELEPHONE = "#", "+"
 """They begin the terms. No word begins with either."""
 
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789" + bytes(range(0xC0, 0x100)), b"0" * 9 + b"?" * 0x40)
-_CONTINUATIONS = bytes(range(0x80, 0xC0))
-"""Without them, UTF-8 has one byte for each character."""
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _RUN = re.compile(rb"0(?:[ .,()?-]{0,3}+0){3,}+")
 """Where a number may be. Searching for its one first byte is several times quicker than for any digit."""
 _NEXT_DIGIT = r"(?:(?:[ \xa0\u202f]?[-–()][ \xa0(]?|[ \xa0\u202f.]|\)[.-])?[0-9])"
@@ -37,6 +37,12 @@ _GROUP = re.compile("[0-9]+")
 _COUNTRY = r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|..."
 _ACCESS_CODES = re.compile(rf"(?:\+|00|(?=84.{{9}}))(?:{_COUNTRY})0?|0|")
 _LEAST_DIGITS = 8
+_DIGITS, _MARKS = b"0123456789", b" .," + BEYOND_ASCII
+NUMBER_CUES = Cues(
+    [Step(_DIGITS), Step(_MARKS, BEYOND_ASCII), *[Step(_DIGITS)] * 3],
+    [Step(_DIGITS, _MARKS + b"()-")] * _LEAST_DIGITS,
+)
+"""In UTF-8, every amount has the first and every telephone number the second. Most text has neither."""
 
 
 class Number(NamedTuple):
@@ -44,11 +50,6 @@ class Number(NamedTuple):
     end: int
     groups: int
     term: str
-
-
-def may_have_numbers(encoded: bytes) -> bool:
-    """A quick test of UTF-8 text, which most text fails."""
-    return _RUN.search(encoded.translate(_DIGITS_TO_ZERO, _CONTINUATIONS)) is not None
 
 
 def find_numbers(text: str, vietnamese: bool) -> Iterator[Number]:

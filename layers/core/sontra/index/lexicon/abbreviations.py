@@ -9,15 +9,17 @@ import numpy as np
 from sontra.index.lexicon.layout import Expansion, expansion_key
 from sontra.index.lexicon.phrases import Phrases
 from sontra.index.lexicon.shown_text import ShownTexts
-from sontra.index.sequences import distinct
+from sontra.index.segment.layout import StoredFields
+from sontra.index.sequences import Ints, distinct
 from sontra.kernel.chunk_table import ChunkTable
-from sontra.text.definitions import definitions, translated_names
+from sontra.text.definitions import defining_lines, definitions, translated_names
 from sontra.text.english import STOP_WORDS
 from sontra.text.exact_match import address_term
 from sontra.text.terms import analyse_text, terms_of
 from sontra.text.vietnamese import fold, is_syllable
 
 _NOT_CAPITALS = bytes(code for code in range(256) if not bytes([code]).isupper())
+_STROKED_D = "Đ".encode()
 _VOWEL = re.compile("[aeiouy]")
 _MOST_MEANINGS = 3
 _MOST_WITNESSES = 3
@@ -39,22 +41,30 @@ class Abbreviations:
         self._titles = bytearray()
 
     def add(self, shown: ShownTexts) -> None:
-        self._capitalised.update(_in_capitals(shown.texts))
-        for text, fields in zip(map(bytes.decode, shown.texts), shown.fields, strict=True):
-            if not text.isascii():
-                if not (title := text[: text.index("\n") + 1]).isascii():
-                    self._titles += title.lower().encode()
-                if translated := list(translated_names(text)):
-                    self._add_meanings(self._translated, translated, text, fields.address)
-            if defined := [*definitions(text), *(fields.abbreviations if fields.snippet_limit != 0 else ())]:
-                self._add_meanings(self._defined, defined, text, fields.address)
+        self._titles += b"".join(_title(one.title) for one in shown.fields if not one.title.isascii())
+        joined = b"\n\n".join([b"", *shown.texts, b""])
+        ends = (np.fromiter(map(len, shown.texts), np.int64, len(shown.texts)) + 2).cumsum()
+        self._capitalised.update(_in_capitals(joined, ends))
+        lines: dict[int, list[bytes]] = {number: [] for number, one in enumerate(shown.fields) if one.abbreviations}
+        stretches = defining_lines(joined)
+        for (start, end), owner in zip(stretches, ends.searchsorted([s for s, _ in stretches]).tolist(), strict=True):
+            lines.setdefault(owner, []).append(joined[start:end])
+        for number, own in lines.items():
+            self._add_document(b"\n\n".join(own).decode(), shown.texts[number], shown.fields[number])
+
+    def _add_document(self, lines: str, text: bytes, fields: StoredFields) -> None:
+        """`lines` are those of its text that could define anything."""
+        if translated := list(translated_names(lines)):
+            self._add_meanings(self._translated, translated, text, fields.address)
+        if defined := [*definitions(lines), *(fields.abbreviations if fields.snippet_limit != 0 else ())]:
+            self._add_meanings(self._defined, defined, text, fields.address)
 
     def _add_meanings(
-        self, meanings: dict[str, Counter[str]], found: list[tuple[str, str]], text: str, address: str | None
+        self, meanings: dict[str, Counter[str]], found: list[tuple[str, str]], text: bytes, address: str | None
     ) -> None:
         for (short, long), written in {(a.lower(), b.lower()): a for a, b in found}.items():
             meanings[short][long] += 1
-            witness = (address_term(address),) if address else _terms_around(written, text)
+            witness = (address_term(address),) if address else _terms_around(written, text.decode())
             self._witnesses[short, long] = sorted({*self._witnesses[short, long], witness})[:_MOST_WITNESSES]
 
     def expansions(
@@ -106,11 +116,17 @@ class Abbreviations:
                     yield Expansion(initials, phrase)
 
 
-def _in_capitals(texts: list[bytes]) -> dict[bytes, int]:
-    """How many of the texts have each run of capitals."""
-    table, joined = ChunkTable(_NOT_CAPITALS), b"\xff".join(texts).replace("Đ".encode(), b"D")
-    numbers, starts = table.number(joined)
-    ends = (np.frombuffer(joined, np.uint8) == 0xFF).nonzero()[0]  # UTF-8 has no such byte
+def _title(title: str) -> bytes:
+    line = title.partition("\n")[0]
+    return b"" if line.isascii() else f"{line}\n".lower().encode()
+
+
+def _in_capitals(joined: bytes, ends: Ints) -> dict[bytes, int]:
+    """How many of the texts, which end at `ends`, have each run of capitals."""
+    table = ChunkTable(_NOT_CAPITALS)
+    numbers, starts = table.number(joined.replace(_STROKED_D, b"D"))
+    if _STROKED_D in joined:
+        ends = ends - np.searchsorted([found.start() for found in re.finditer(_STROKED_D, joined)], ends)
     counts = np.bincount(distinct(ends.searchsorted(starts) << 32 | numbers) & 0xFFFFFFFF)
     return dict(zip(table.chunks(), counts.tolist(), strict=True))
 

@@ -20,16 +20,18 @@ from sontra.index.lexicon.layout import (
     WordsBlock,
 )
 from sontra.index.lexicon.ngrams import Ngrams, SyllableStream
+from sontra.index.lexicon.scanning import scan
 from sontra.index.lexicon.shown_text import shown_texts
 from sontra.index.parts import Blob, ShardCopy, has_restricted
 from sontra.index.reading import read_block
 from sontra.index.segment.fields import Field
 from sontra.index.segment.layout import BlockIndex, WordList
-from sontra.index.segment.postings import scan
 from sontra.index.segment.reader import Columns, Segment, load_segments
-from sontra.index.sequences import Flags, Ints, numbered
+from sontra.index.sequences import Flags, Ints
 from sontra.index.topic_tree import branches
+from sontra.kernel.document_counts import count_by_topic
 from sontra.kernel.document_sets import DocumentSet
+from sontra.kernel.strings import Numbering, in_order
 from sontra.ports import ObjectStore
 from sontra.text.vietnamese import fold
 
@@ -43,11 +45,11 @@ _SPELLED_LENGTHS = range(2, 49)
 
 class _Totals:
     def __init__(self) -> None:
-        self.terms: dict[str, int] = defaultdict(count().__next__)
+        self.terms = Numbering()
         self.topics: dict[str, int] = defaultdict(count().__next__)
         self.in_text, self.in_links, self.in_copies = Counts(), Counts(), Counts()
         """Documents by term << _TOPIC_BITS | topic."""
-        self.spellings: dict[str, int] = defaultdict(count().__next__)
+        self.spellings = Numbering()
         self.word_rows = [np.zeros((3, 0), np.int64)]
         """Spelling, term and uses."""
         self.topic_sizes: Counter[str] = Counter()
@@ -77,16 +79,16 @@ class _Totals:
         listed = to_value(read_block(store, segment.name, segment.head.words), WordList)
         terms = [term or word for word, term in zip(listed.words, listed.terms, strict=True)]
         self.word_rows.append(
-            np.array([numbered(self.spellings, listed.words), numbered(self.terms, terms), listed.uses], np.int64)
+            np.array([self.spellings.add(listed.words), self.terms.add(terms), listed.uses], np.int64)
         )
 
     def _count_postings(
         self, counts: Counts, store: ObjectStore, name: str, dictionary: BlockIndex[str], shown: Flags, topics: Ints
     ) -> None:
-        for terms, term_indexes, documents in scan(store, name, dictionary):
-            numbers = numbered(self.terms, terms)
-            keys = (numbers[term_indexes] << _TOPIC_BITS | topics[documents])[shown[documents]]
-            counts.add(*np.unique(keys, return_counts=True))
+        classes = np.where(shown, topics, -1).astype(np.int32)
+        for terms, sizes, gaps in scan(store, name, dictionary):
+            indexes, topic, documents = count_by_topic(gaps, sizes, classes, len(self.topics)).T
+            counts.add(self.terms.add(terms)[indexes] << _TOPIC_BITS | topic, documents.astype(np.int64))
 
     def statistics(self, syllables: int) -> Statistics:
         lengths = tuple(self.words.tolist()), tuple(self.field_documents.tolist())
@@ -113,15 +115,16 @@ def _write_tables(writer: BlockWriter, shard_copies: Sequence[ShardCopy]) -> Lex
     topics, best, strengths = _characteristic_topics(totals, documents)
     terms = _write_terms(writer, totals.terms, documents, best, strengths)
     ngrams = Ngrams(totals.syllables)
-    expansions = totals.abbreviations.expansions(
-        ngrams.common_phrases(), lambda term: int(documents[totals.terms[term]]) if term in totals.terms else 0
-    )
+
+    def documents_with(term: str) -> int:
+        return 0 if (number := totals.terms.number_of(term)) is None else int(documents[number])
+
+    expansions = totals.abbreviations.expansions(ngrams.common_phrases(), documents_with)
     tables = (
         _write_rows(writer, ngrams.unigrams(), _PER_BLOCK),
         _write_rows(writer, ngrams.bigrams(), _BIGRAMS_PER_BLOCK),
         _write_rows(writer, expansions, _PER_BLOCK),
     )
-    totals.terms.clear()  # the words need as much memory again
     words, maxima, spellings = _write_words(writer, totals, documents)
     return LexiconInfo(_UNSAVED, totals.statistics(ngrams.total), topics, terms, words, maxima, spellings, *tables)
 
@@ -165,14 +168,14 @@ def _characteristic_topics(totals: _Totals, documents: Ints) -> tuple[list[str],
     return nodes, np.where(strengths > 0, ranked & _TOPIC_MASK, 0), strengths
 
 
-def _in_order(texts: list[str], kept: Flags) -> tuple[list[str], Ints]:
-    """Those that are kept, sorted; and where each was."""
-    order = sorted(kept.nonzero()[0].tolist(), key=texts.__getitem__)
-    return list(map(texts.__getitem__, order)), np.array(order, np.int64)
+def _in_order(numbering: Numbering, kept: Flags) -> tuple[list[str], Ints]:
+    """Those that are kept, sorted; and their numbers."""
+    texts, numbers = numbering.in_order()
+    return list(compress(texts, kept[numbers].tolist())), numbers[kept[numbers]]
 
 
-def _write_terms(writer: BlockWriter, numbers: dict[str, int], *columns: Ints) -> BlockIndex[str]:
-    terms, order = _in_order(list(numbers), columns[0] > 0)
+def _write_terms(writer: BlockWriter, numbering: Numbering, *columns: Ints) -> BlockIndex[str]:
+    terms, order = _in_order(numbering, columns[0] > 0)
     block_index = BlockIndex(terms[::_PER_BLOCK], [])
     for first in range(0, len(terms), _PER_BLOCK):
         some, rows = terms[first : first + _PER_BLOCK], order[first : first + _PER_BLOCK]
@@ -189,8 +192,8 @@ def _write_words(
     sizes = np.zeros(len(totals.spellings), np.int64)
     np.maximum.at(sizes, numbers, documents[terms])
     uses = np.bincount(numbers, uses).astype(np.int64)
-    texts, numbers = _in_order(list(totals.spellings), sizes > 0)
-    folded, order = _in_order(list(map(fold, texts)), np.ones(len(texts), bool))
+    texts, numbers = _in_order(totals.spellings, sizes > 0)
+    folded, order = in_order([text if text.isascii() else fold(text) for text in texts])
     texts, numbers = list(map(texts.__getitem__, order.tolist())), numbers[order]
     block_index, maxima = BlockIndex(folded[::_PER_BLOCK], []), []
     for first in range(0, len(texts), _PER_BLOCK):

@@ -5,7 +5,7 @@ So a segment needs no schema, and a type that is declared later holds at once, i
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def write_columns(
         one.name: {one.type: write_column(writer, built_in[one.name])} for one in BUILT_IN if one.name in built_in
     }
     given: dict[str, dict[int, Values]] = defaultdict(dict)
-    for number, fields in enumerate(documents):
+    for number, fields in compress(enumerate(documents), documents):
         for name, values in fields.items():
             given[name][number] = values
     for name in sorted(given.keys() - BUILT_IN_NAMES):
@@ -49,8 +49,8 @@ def write_columns(
 
 def keyword_column(keywords: Iterable[str]) -> Column:
     """Of a keyword for each document, or "" for none."""
-    distinct: dict[str, int] = {}
-    rows = np.array([distinct.setdefault(keyword, len(distinct)) for keyword in keywords], np.int64)
+    distinct: dict[str, int] = defaultdict(count().__next__)
+    rows = np.fromiter(map(distinct.__getitem__, keywords), np.int64)
     return column_of("keyword", [(keyword,) if keyword else () for keyword in distinct], rows)
 
 

@@ -11,6 +11,7 @@ from sontra.index.segment.layout import BlockIndex, TermBlock
 from sontra.index.segment.tokens import Tokens
 from sontra.index.sequences import Ints, distinct
 from sontra.kernel.inversion import InvertedTexts, TokenisedTexts, invert
+from sontra.kernel.strings import in_order
 
 TERMS_PER_BLOCK = 128
 _GROUP_POSITIONS = 4096
@@ -23,12 +24,11 @@ def write_postings(
     """`doc_fields` has one for each text, ascending. `markers` are more terms, with positions through all texts."""
     marked: dict[str, Ints | list[int]] = {term: sorted(set(own)) for term, own in tokens.numbers.items() if own}
     marked |= {term: distinct(positions) for term, positions in markers.items() if len(positions)}
-    terms = [*tokens.vocabulary.terms, *marked]
-    order = sorted(range(len(terms)), key=terms.__getitem__)
+    terms, order = in_order([*tokens.vocabulary.terms, *marked])
     ranks = np.empty(len(terms), np.int64)
     ranks[order] = np.arange(len(terms))
     inverted = _invert(tokens, doc_fields, ranks, list(marked.values()))
-    term_blocks = _write_groups(writer, [terms[number] for number in order], inverted)
+    term_blocks = _write_groups(writer, terms, inverted)
     return BlockIndex([block.terms[0] for block in term_blocks], [writer.add_value(block) for block in term_blocks])
 
 

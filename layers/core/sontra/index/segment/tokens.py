@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sontra.index.segment.vocabulary import Vocabulary, analyse_all
-from sontra.index.sequences import Ints
+from sontra.index.sequences import Ints, distinct
 from sontra.kernel.chunk_table import ChunkTable
 from sontra.text.chunks import SEPARATORS
 from sontra.text.language import guess_language
-from sontra.text.numbers import find_numbers, may_have_numbers
+from sontra.text.numbers import NUMBER_CUES, find_numbers
 from sontra.text.terms import analyse_text
 
 
@@ -43,21 +43,23 @@ def tokenise(texts: Sequence[bytes], uncounted: Sequence[tuple[int, int, int]] =
     """Words in the `uncounted` stretches, which are ascending (text, start, end), add nothing to a word's uses."""
     text_bytes = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
     table = ChunkTable(SEPARATORS)
-    all_chunks, byte_starts = table.number(b" ".join(texts))
+    joined = b"\0".join(texts)
+    all_chunks, byte_starts = table.number(joined)
+    with_numbers = distinct(text_bytes.searchsorted(NUMBER_CUES.ends(joined), "right") - 1)
+    del joined
     counted = all_chunks
     if uncounted:
         stretches = np.array(uncounted)
         turns = (text_bytes[stretches[:, :1]] + stretches[:, 1:]).ravel()
         counted = all_chunks[turns.searchsorted(byte_starts, "right") % 2 == 0]
-    distinct = table.joined()
-    vocabulary = analyse_all(distinct, np.bincount(counted, minlength=distinct.count(0)))
+    listed = table.joined()
+    vocabulary = analyse_all(listed, np.bincount(counted, minlength=listed.count(0)))
     positions = np.zeros(len(all_chunks) + 1, np.int32)
     np.cumsum(vocabulary.widths[all_chunks], out=positions[1:])
     text_chunks = byte_starts.searchsorted(text_bytes.astype(np.int32))
     tokens = Tokens(vocabulary, all_chunks, byte_starts, positions, text_bytes, text_chunks, defaultdict(list))
-    for number, text in enumerate(texts):
-        if may_have_numbers(text):
-            _add_numbers(tokens, number, text)
+    for number in with_numbers.tolist():
+        _add_numbers(tokens, number, texts[number])
     return tokens
 
 

@@ -1,17 +1,17 @@
 """Analysing a segment's distinct chunks: what `text.words.analyse` does for one, with each distinct word done once."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sontra.index.sequences import Ints, distinct, numbered, spread
+from sontra.index.sequences import Ints, distinct, spread
 from sontra.kernel.chunk_table import ChunkTable
+from sontra.kernel.strings import Numbering
 from sontra.kernel.word_finder import NAME, PAIR, find_words
 from sontra.text.english import SUFFIX_MARK
 from sontra.text.words import name_forms, word_forms
@@ -77,7 +77,7 @@ class _Builder:
         chunks = np.arange(len(uses)).repeat(self._widths)
         self._uses = uses[chunks]
         self._places = chunks << _TERM_BITS + _OFFSET_BITS | spread(np.zeros_like(self._widths), self._widths)
-        self._terms: dict[str, int] = defaultdict(count().__next__, {"": -1})
+        self._terms = Numbering()
         self._entries: list[Ints] = []
         self._listed: list[str] = []
         self._listed_terms: list[Ints] = []
@@ -87,11 +87,11 @@ class _Builder:
         """`spelled` has each word's number among the spellings. Returns each word's term."""
         texts, stems, exact, subwords, suffixes = _columns(list(map(word_forms, spellings)), 5)
         suffixed = [suffix and stem + SUFFIX_MARK + suffix for stem, suffix in zip(stems, suffixes, strict=True)]
-        words, (terms, exact_terms) = np.arange(len(spelled)), (numbered(self._terms, one) for one in (stems, exact))
-        for own in terms, np.where(exact_terms == terms, -1, exact_terms), numbered(self._terms, suffixed):
+        words, (terms, exact_terms) = np.arange(len(spelled)), map(self._terms.add, (stems, exact))
+        for own in terms, np.where(exact_terms == terms, -1, exact_terms), self._terms.add(suffixed):
             self._index(words, own[spelled])
         sizes = np.fromiter(map(len, subwords), np.int64, len(subwords))
-        subword_terms = numbered(self._terms, list(chain.from_iterable(subwords)))
+        subword_terms = self._terms.add(list(chain.from_iterable(subwords)))
         firsts, sizes = (sizes.cumsum() - sizes)[spelled], sizes[spelled]
         self._index(words.repeat(sizes), subword_terms[spread(firsts, sizes)])
         self._list(texts, exact_terms, spelled, words)
@@ -99,10 +99,10 @@ class _Builder:
 
     def add_pairs(self, firsts: Ints, word_terms: Ints) -> None:
         # The empty term is first, and has the number -1.
-        halves = list(self._terms) if len(firsts) else []
+        halves = ["", *self._terms.strings()] if len(firsts) else []
         pairs, paired = np.unique(word_terms[firsts] + 1 << 32 | word_terms[firsts + 1] + 1, return_inverse=True)
         terms = [halves[pair >> 32] + halves[pair & 0xFFFFFFFF] for pair in pairs.tolist()]
-        self._index(firsts, numbered(self._terms, terms)[paired])
+        self._index(firsts, self._terms.add(terms)[paired])
 
     def add_names(self, spellings: list[str], spelled: Ints, firsts: Ints, kinds: Ints) -> None:
         texts, terms = _columns(list(map(name_forms, spellings)), 2)
@@ -110,7 +110,7 @@ class _Builder:
         wholes = np.maximum.accumulate(np.arange(len(kinds)) * (kinds == NAME))
         kept = np.fromiter(map(bool, texts), bool, len(texts))[spelled[wholes]]
         used, spelled = np.unique(spelled[kept], return_inverse=True)
-        numbers = numbered(self._terms, [terms[number] for number in used.tolist()])
+        numbers = self._terms.add([terms[number] for number in used.tolist()])
         self._index(firsts[kept], numbers[spelled])
         self._list([texts[number] for number in used.tolist()], numbers, spelled, firsts[kept])
 
@@ -119,12 +119,12 @@ class _Builder:
 
     def _list(self, texts: Sequence[str], terms: Ints, spelled: Ints, words: Ints) -> None:
         """`texts` and `terms` are by spelling. Spellings that differ only in case are listed as one."""
-        numbers: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        rows = numbered(numbers, texts)
-        own = np.empty(len(numbers), np.int64)
+        numbering = Numbering()
+        rows = numbering.add(texts) + 1
+        own = np.empty(len(numbering) + 1, np.int64)
         own[rows], own[0] = terms, -1
-        uses = np.bincount(rows[spelled], self._uses[words], len(numbers)).astype(np.int64)
-        self._listed += compress(numbers, (own >= 0).tolist())
+        uses = np.bincount(rows[spelled], self._uses[words], len(own)).astype(np.int64)
+        self._listed += compress(numbering.strings(), (own[1:] >= 0).tolist())
         self._listed_terms.append(own[own >= 0])
         self._listed_uses.append(uses[own >= 0])
 
@@ -133,7 +133,7 @@ class _Builder:
         firsts = entries.searchsorted(np.arange(len(self._widths) + 1) << _TERM_BITS + _OFFSET_BITS)
         numbers, offsets = entries >> _OFFSET_BITS & (1 << _TERM_BITS) - 1, entries & (1 << _OFFSET_BITS) - 1
         listed = self._listed, np.concatenate(self._listed_terms), np.concatenate(self._listed_uses)
-        return Vocabulary([*self._terms][1:], self._widths.astype(np.int32), firsts, numbers, offsets, *listed)
+        return Vocabulary(self._terms.strings(), self._widths.astype(np.int32), firsts, numbers, offsets, *listed)
 
 
 def _columns(rows: Sequence[tuple[Any, ...]], size: int) -> list[list[Any]]:

@@ -188,23 +188,42 @@ Status number_chunks(ChunkTable *table, const uint8_t *text, size_t size, int32_
 
 Status number_spans(ChunkTable *table, const uint8_t *text, size_t size, const uint32_t *spans, int32_t *numbers,
                     size_t count) {
-    for (size_t one = 0; one < count; one++) {
-        size_t start = spans[2 * one], end = spans[2 * one + 1];
-        REQUIRE(start < end && end <= size, BAD_ARGUMENT);
-        TRY(number_chunk(table, chunk_at(table, (Bytes){text, size}, start, end - start), &numbers[one]));
+    Chunk chunks[WINDOW / 2];
+    for (size_t first = 0; first < count; first += WINDOW / 2) {
+        size_t some = count - first < WINDOW / 2 ? count - first : WINDOW / 2;
+        for (size_t one = 0; one < some; one++) {
+            size_t start = spans[2 * (first + one)], end = spans[2 * (first + one) + 1];
+            REQUIRE(start < end && end <= size, BAD_ARGUMENT);
+            chunks[one] = chunk_at(table, (Bytes){text, size}, start, end - start);
+            __builtin_prefetch(&table->slots[chunks[one].hash & (table->slot_count - 1)]);
+        }
+        for (size_t one = 0; one < some; one++)
+            TRY(number_chunk(table, chunks[one], &numbers[first + one]));
     }
     return OK;
 }
 
-Status find_known_chunks(const ChunkTable *table, const uint8_t *text, size_t size, uint8_t *bits, size_t bits_size) {
-    REQUIRE(size <= INT32_MAX && (table->count + 7) / 8 <= bits_size, BAD_ARGUMENT);
+int32_t number_of_chunk(const ChunkTable *table, const uint8_t *chunk, size_t size) {
+    const Slot *slot = size ? slot_of(table, chunk_at(table, (Bytes){chunk, size}, 0, size)) : NULL;
+    return slot && slot->size ? (int32_t)slot->number : -1;
+}
+
+static void mark_known(const ChunkTable *table, Bytes text, uint8_t *bits) {
     Chunk chunks[WINDOW / 2];
-    for (size_t at = 0; at < size;) {
-        for (size_t one = 0, cut = cut_window(table, (Bytes){text, size}, &at, chunks); one < cut; one++) {
+    for (size_t at = 0; at < text.size;) {
+        for (size_t one = 0, cut = cut_window(table, text, &at, chunks); one < cut; one++) {
             const Slot *slot = slot_of(table, chunks[one]);
-            if (slot->size)
-                bits[slot->number / 8] |= (uint8_t)(1 << slot->number % 8);
+            bits[slot->number / 8] |= (uint8_t)((slot->size != 0) << slot->number % 8);
         }
+    }
+}
+
+Status find_known_chunks(const ChunkTable *table, const uint8_t *text, size_t size, const uint32_t *ends, size_t count,
+                         uint8_t *bits, size_t row_size) {
+    REQUIRE(size <= INT32_MAX && table->count / 8 < row_size, BAD_ARGUMENT);
+    for (size_t one = 0, start = 0; one < count; start = ends[one++]) {
+        REQUIRE(start <= ends[one] && ends[one] <= size, BAD_ARGUMENT);
+        mark_known(table, (Bytes){text + start, ends[one] - start}, bits + one * row_size);
     }
     return OK;
 }
