@@ -117,7 +117,7 @@ def test_a_stamp_is_kept_once_and_a_misread_layer_is_replaced():
     ("dateline", "day"),
     [
         ("Huế, ngày 05 tháng 3 năm 2021", (2021, 3, 5)),
-        ("Hué, ngay5 thang 3 nam 2021", (2021, 3, 5)),
+        ("Hué, ngay5 thang 3 naăm 2021", (2021, 3, 5)),
         ("Huế, ngày 05/03/2021", (2021, 3, 5)),
         ("Hue, March 5, 2021", (2021, 3, 5)),
         ("Huế, ngày tháng 3 năm 2021", (2024, 3, 14)),
@@ -168,6 +168,12 @@ def test_a_scan_with_a_cover_is_not_handed_out():
 def test_a_page_is_turned_until_its_lines_are_level(degrees):
     turns = turns_for(cleaned(SHEET.rotate(degrees, expand=True, fillcolor=255)))
     assert min(abs((turn + degrees + 180) % 360 - 180) for turn in turns[:2]) < 0.3
+
+
+def test_a_scanners_black_border_does_not_pass_for_the_lines():
+    askew = SHEET.rotate(3, fillcolor=255)
+    ImageDraw.Draw(askew).rectangle((0, 0, *askew.size), outline=0, width=40)
+    assert turns_for(cleaned(askew))[0] == pytest.approx(-3, abs=0.3)
 
 
 def test_images_are_scans_only_with_the_option_and_in_the_shape_of_paper():

@@ -24,7 +24,7 @@ from tests.support.site import Reply, links, page
 
 SHEET = printed(PROSE * 3, dpi=100)
 SCAN = MadeUpWeb.ORIGIN + "/scan.pdf"
-READS = r"""echo x >> "$0.calls"; printf '5\t1\t1\t1\t1\t1\t0\t0\t90\t30\t96\t<b>tuition\n'"""
+READS = r"""echo x >> "$0.calls"; printf '5\t1\t1\t1\t1\t1\t0\t0\t90\t30\t96\t<b> tuition đ\n'"""
 
 
 class StandIn:
@@ -81,9 +81,9 @@ def test_a_scan_is_noticed_then_recognised_once_and_kept(tesseract):
     for change in (lambda: None, lambda: reindex(web.node()), lambda: web.add(ocr=False), lambda: web.add(ocr=True)):
         change()
         web.run()
-        assert [hit.link for hit in web.search("tuition").hits] == [SCAN + "#page=2"]
+        assert [hit.section_url for hit in web.search("tuition").hits] == [SCAN + "#page=2"]
         assert (web.status.causes, tesseract.calls) == ({}, 1)
-    assert "<p>&lt;b&gt;tuition</p>" in reading_view(cached_copy(web.node(), SCAN))
+    assert "<p>&lt;b&gt; tuition đ</p>" in reading_view(cached_copy(web.node(), SCAN))
 
     web.minutes(3)
     web.accesses.clear()
@@ -102,14 +102,14 @@ def test_a_long_scan_goes_on_across_invocations_and_on_an_operators_machine(tess
     web.add(ocr=True)
     web.run()
     web.minutes(2)
-    assert (tesseract.calls, web.status.unserved) == (0, ("ocr",))
+    assert (tesseract.calls, web.status.sources[0].unserved) == (0, ("ocr",))
 
     report = msgspec.json.decode(web.invoke("a", "ocr", msgspec.json.encode(Request(seconds=0)), 60), type=Report)
     assert 0 < report.pages == 5 - len(find_record(web.node(), SCAN).scans) < 5
     assert (web.search("tuition").total, web.status.causes["needs_ocr"]) == (1, 1)
 
     assert work_here(web.node(), lambda *_: None) == {"Recognised": 5 - report.pages}
-    assert (tesseract.calls, web.status.causes, web.status.unserved) == (5, {}, ())
+    assert (tesseract.calls, web.status.causes, web.status.sources[0].unserved) == (5, {}, ())
 
 
 @pytest.mark.slow
@@ -186,4 +186,6 @@ def test_tesseract_itself_reads_a_folder_of_scans(tmp_path):
         [hit] = engine.search('"phòng tài vụ" registry').hits
         assert (hit.title, str(hit.date)[:10]) == ("THÔNG BÁO Về việc thu học phí", "2021-03-05")
         assert "quốc gia" not in find_record(engine.node, hit.id).documents[0].text
-        assert [hit.link.rpartition("/")[2] for hit in engine.search('"borrow five books"').hits] == ["b.tif#page=2"]
+        assert [hit.section_url.rpartition("/")[2] for hit in engine.search('"borrow five books"').hits] == [
+            "b.tif#page=2"
+        ]

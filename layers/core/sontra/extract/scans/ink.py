@@ -15,8 +15,8 @@ def letters_in(shades: NDArray[np.uint8]) -> int:
     rows, columns = shades.shape[0] // _TILE, shades.shape[1] // _TILE
     if not rows * columns:
         return 0
-    tiles = shades[: rows * _TILE, : columns * _TILE].reshape(rows, _TILE, columns, _TILE).swapaxes(1, 2)
-    tiles = tiles.reshape(-1, _TILE, _TILE)
+    grid = shades[: rows * _TILE, : columns * _TILE].reshape(rows, _TILE, columns, _TILE).swapaxes(1, 2)
+    tiles = grid.reshape(-1, _TILE, _TILE)
     ordered = np.sort(tiles.reshape(len(tiles), -1), kind="stable").astype(np.int16)
     paper = ordered[:, _TILE * _TILE * 4 // 5, None, None]
     ink = tiles < paper - _FAINTEST_INK

@@ -17,7 +17,7 @@ from sontra.text.vietnamese import fold
 _MUCH_LARGER = 1.5
 _HYPHEN_AT_END = re.compile(r"(?<=[a-z])-\n(?=[a-z])")
 _DATED_ROWS = 12
-_PLACE_AND_DAY = re.compile(r"[,.] ?ngay\W*(\d\d?)\W*thang\W*(\d\d?)\W*nam\W*(\d{4})\W*$")
+_PLACE_AND_DAY = re.compile(r"^.{2,30}[,.] ?ngay\W*(\d\d?)\W*th[a-z]{2,4}\W*(\d\d?)\W*n[a-z]{2,3}\W*(\d{4})\W*$")
 _DATE_LABEL = re.compile(r"(?:dated?|ngay|[\w. ]{2,30},(?: ngay)?)?\W*")
 _SAME_LINE = 85
 

@@ -27,12 +27,10 @@ def cleaned(page: Image.Image) -> Image.Image:
 
 def turns_for(page: Image.Image) -> list[float]:
     """The anticlockwise turns, in degrees, that make its lines level, the likeliest first. None if it is blank."""
-    rows, columns = (np.asarray(page.reduce(max(max(page.size) // _SURVEY_PIXELS, 1))) < _INK).nonzero()
-    if not len(rows):
+    ink = np.asarray(page.reduce(max(max(page.size) // _SURVEY_PIXELS, 1))) < _INK
+    if not ink.any():
         return []
-    step = len(rows) // _MOST_POINTS + 1
-    y, x = rows[::step].astype(np.float64), columns[::step].astype(np.float64)
-    (across, skew), (down, sideways_skew) = _skew(x, y), _skew(y, -x)
+    (across, skew), (down, sideways_skew) = _skew(ink), _skew(np.rot90(ink))
     upright, sideways = [skew, skew + 180], [sideways_skew + 90, sideways_skew + 270]
     return upright + sideways if across >= down else sideways + upright
 
@@ -43,8 +41,14 @@ def turned(page: Image.Image, degrees: float) -> Image.Image:
     return page.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=255)
 
 
-def _skew(x: NDArray[np.float64], y: NDArray[np.float64]) -> tuple[float, float]:
-    """How sharply the ink falls into rows at the best angle, and that angle."""
+def _skew(ink: NDArray[np.bool_]) -> tuple[float, float]:
+    """How sharply the strokes fall into rows at the best angle, and that angle."""
+    # Only where a stroke begins counts, since a black bar or a scanner's border would outweigh all the letters.
+    rows, columns = (ink[:, 1:] & ~ink[:, :-1]).nonzero()
+    if not len(rows):
+        return 0, 0
+    chosen = np.random.default_rng(0).permutation(len(rows))[:_MOST_POINTS]
+    y, x = rows[chosen], columns[chosen]
 
     def sharpness(degrees: float) -> float:
         heights = y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees))
@@ -54,4 +58,4 @@ def _skew(x: NDArray[np.float64], y: NDArray[np.float64]) -> tuple[float, float]
 
     coarse = max(np.arange(-_MOST_SKEW, _MOST_SKEW + 0.1, 0.5).tolist(), key=sharpness)
     fine = max((coarse + np.arange(-0.4, 0.45, 0.1)).tolist(), key=sharpness)
-    return sharpness(fine), fine
+    return sharpness(fine) * (len(rows) / len(y)) ** 2, fine

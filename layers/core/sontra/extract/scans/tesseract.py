@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 from importlib.util import find_spec
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from sontra.errors import BadInput
@@ -20,6 +20,8 @@ _INSTALL = (
 )
 _WORD = "5"
 _SURE, _NOISE = 75, 35
+_COLUMN_GAP = 2.5
+"""In heights of a word."""
 
 
 class Reading(NamedTuple):
@@ -64,9 +66,9 @@ def has_tesseract() -> bool:
         return False
 
 
-def read_picture(program: str, pgm: bytes, dpi: int, seconds: float) -> Reading:
+def read_picture(program: str, pgm: bytes, languages: str, dpi: int, seconds: float) -> Reading:
     """Raises `subprocess.SubprocessError` if the program fails or is late."""
-    options = ["-l", "+".join(LANGUAGES), "--dpi", str(dpi), "-c", "tessedit_create_tsv=1"]
+    options = ["-l", languages, "--dpi", str(dpi), "-c", "tessedit_create_tsv=1"]
     # Its threads spin while they wait, which makes it slower wherever the cores are shared.
     environment = {**os.environ, "OMP_THREAD_LIMIT": "1"}
     command = [program, "stdin", "stdout", *options]
@@ -91,7 +93,9 @@ def reading_of(tsv: str) -> Reading:
         if line[-1].left + line[-1].width - line[0].left > bottom - top:
             sure += sum(len(word.text) for word in line if word.confidence >= _SURE)
         height = sorted(word.height for word in line)[len(line) // 2]
-        text = " ".join(word.text for word in line)
+        gaps = (after.left - word.left - word.width for word, after in pairwise(line))
+        spaces = ["", *("\t" if gap > _COLUMN_GAP * height else " " for gap in gaps)]
+        text = "".join(space + word.text for space, word in zip(spaces, line, strict=True))
         lines.append(ScannedLine(text, line[0].left, (top + bottom) // 2, height))
     return Reading(tuple(lines), sure, sum(len(word.text) for word in words))
 
