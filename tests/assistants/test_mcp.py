@@ -13,7 +13,7 @@ from sontra.operations.config.secrets import issue_group_key
 from sontra.settings import Profile
 from tests.support.assistant import over_http, search_and_fetch
 from tests.support.handbook import EXPULSION, LONG, LONG_TEXT, RULES, SITE, STAFF
-from tests.support.web import SONTRA, with_settings
+from tests.support.web import SONTRA, served, with_settings
 
 META = "io.modelcontextprotocol/"
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -98,6 +98,12 @@ def test_over_http_the_caller_has_the_rights_of_its_key_and_the_profile_of_its_a
 )
 def test_only_the_engines_own_pages_may_call(web, headers, status):
     assert web.send("POST", "/mcp", headers, PING).status == status
+
+
+def test_the_operator_may_name_another_origin(engine):
+    with served(engine.node, origins=["https://chat.example"]) as web:
+        sent = [web.send("POST", "/mcp", {"Origin": f"https://{name}.example"}, PING) for name in ("chat", "evil")]
+    assert [reply.status for reply in sent] == [200, 403]
 
 
 def stating(version, method="tools/list"):
