@@ -9,7 +9,7 @@ from sontra.errors import BadInput, Busy, Conflict, Damaged, Forbidden, NewerFor
 if TYPE_CHECKING:
     from sontra.client import Client
     from sontra.engine import Engine
-    from sontra.operations.changes import Added, Crawled, Deleted
+    from sontra.operations.changes import Added, Crawled, Deleted, MeaningStatus
     from sontra.operations.monitoring.status import Status
     from sontra.routing.reports import RegionCost
     from sontra.search.results import FieldInfo, FieldList, Hit, RegionReport, Results
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Added", "BadInput", "Busy", "Client", "Conflict", "Crawled", "Damaged", "Deleted", "DocumentText", "Engine",
-    "FieldInfo", "FieldList", "Forbidden", "Hit", "NewerFormat", "NotFound", "Passage", "Passages", "RegionCost",
-    "RegionReport", "Results", "SontraError", "Status", "Unavailable", "connect", "open",
+    "FieldInfo", "FieldList", "Forbidden", "Hit", "MeaningStatus", "NewerFormat", "NotFound", "Passage", "Passages",
+    "RegionCost", "RegionReport", "Results", "SontraError", "Status", "Unavailable", "connect", "open",
 ]  # fmt: skip
 
 # Each is imported on first use, so that `import sontra` stays quick.
 _TYPES = {
     "client": ("Client",),
     "engine": ("Engine",),
-    "operations.changes": ("Added", "Crawled", "Deleted"),
+    "operations.changes": ("Added", "Crawled", "Deleted", "MeaningStatus"),
     "operations.monitoring.status": ("Status",),
     "routing.reports": ("RegionCost",),
     "search.results": ("FieldInfo", "FieldList", "Hit", "RegionReport", "Results"),

@@ -18,6 +18,7 @@ from sontra.operations.changes import (
     Deleted,
     Documents,
     Ids,
+    MeaningStatus,
     Waited,
     as_json,
     distinct_ids,
@@ -147,6 +148,28 @@ class Client:
         """As `Engine.wait`."""
         self._poll(timeout)
 
+    def meaning_on(
+        self,
+        model: str = "",
+        *,
+        endpoint: str = "",
+        key: str = "",
+        send_restricted: bool | None = None,
+        wait: bool = True,
+    ) -> MeaningStatus:
+        """As `Engine.meaning_on`, but only with an endpoint, or with the model that the engine has."""
+        chosen = {"model": model, "endpoint": endpoint, "key": key, "send_restricted": send_restricted}
+        self._post("meaning/on", as_json(chosen, "an option"))
+        if wait:
+            self.wait()
+        return self.meaning_status()
+
+    def meaning_off(self) -> None:
+        self._post("meaning/off")
+
+    def meaning_status(self) -> MeaningStatus:
+        return _decoded(*self._post("meaning", method="GET"), MeaningStatus)
+
     def regions(self) -> list[RegionCost]:
         """Measure every address now. What each costs from here, the one that would be used first."""
         self._chooser.probe_all()
@@ -186,7 +209,7 @@ class Client:
             time.sleep(pause)
         return waited
 
-    def _post(self, route: str, body: bytes = b"", **query: object) -> tuple[str, bytes]:
+    def _post(self, route: str, body: bytes = b"", *, method: str = "POST", **query: object) -> tuple[str, bytes]:
         """The address that answered, and its reply.
 
         The next address is tried only if this one took no connection: a change that was sent twice could arrive late,
@@ -200,7 +223,7 @@ class Client:
             address = f"{url}/admin/api/{route}?{urlencode(query)}"
             try:
                 reply = self._pool.request(
-                    "POST", address, body, headers=headers, timeout=_TIMEOUT, retries=_RETRY_CHANGE, redirect=False
+                    method, address, body, headers=headers, timeout=_TIMEOUT, retries=_RETRY_CHANGE, redirect=False
                 )
             except urllib3.exceptions.HTTPError as error:
                 failures.append(f"{url} did not answer: {_cause(error)}")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +15,7 @@ from sontra.operations.changes import (
     Deleted,
     Documents,
     Ids,
+    MeaningStatus,
     as_json,
     distinct_ids,
     encode_documents,
@@ -139,17 +141,44 @@ class Engine:
         return finish_crawl(self.node, named.id)
 
     def wait(self, timeout: float | None = None) -> None:
-        """Return when all that was added or deleted before shows in every region, with its final ranking.
+        """Return when all that was added or deleted before shows in every region, with its final ranking and vectors.
 
         After `timeout` seconds it raises `Unavailable`, and the work goes on.
         """
-        from sontra.operations.upkeep import settle
+        from sontra.operations.upkeep import quietly, settle
 
         settling: CompletionQueue[None] = CompletionQueue()
-        (settling.run if timeout is None else settling.start)(settle, self.node)
+        (settling.run if timeout is None else settling.start)(partial(settle, embedding=quietly), self.node)
         settling.take(timeout or 0)
         if settling.pending:
             raise not_searchable_within(timeout or 0)
+
+    def meaning_on(
+        self,
+        model: str | PathLike[str] = "",
+        *,
+        endpoint: str = "",
+        key: str = "",
+        send_restricted: bool | None = None,
+        wait: bool = True,
+    ) -> MeaningStatus:
+        """Search by meaning too, as after `sontra meaning on`. With `wait`, it returns when all is embedded."""
+        from sontra.operations.config.meaning import choose_model, turn_on
+
+        turn_on(self.node, choose_model(self.node, fspath(model), endpoint, key, send_restricted))
+        if wait:
+            self.wait()
+        return self.meaning_status()
+
+    def meaning_off(self) -> None:
+        from sontra.operations.config.meaning import turn_off
+
+        turn_off(self.node)
+
+    def meaning_status(self) -> MeaningStatus:
+        from sontra.operations.monitoring.meaning import meaning_status
+
+        return meaning_status(self.node)
 
     def status(self) -> "Status":
         from sontra.operations.monitoring.status import read_status

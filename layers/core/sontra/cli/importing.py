@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from sontra.cli.columns import ColumnFlags, refuse_unmatched, with_column_flags
+from sontra.cli.embedding import EmbeddingProgress
 from sontra.cli.groups import with_groups
 from sontra.cli.target import Target, with_regions, with_target
 from sontra.cli.terminal import show, tell
@@ -96,7 +97,7 @@ def import_command(
             if left_over:
                 submit_imported(engine.node, list(map(deletion_of, left_over)), start=False)
             tell(f"Indexing {counted(count, 'deletion' if delete else 'document')}")
-            settle(engine.node)
+            settle(engine.node, embedding=None if delete else EmbeddingProgress(engine.node.clock))
             total = sum(count_by_region(engine.node).values())
     _report(findings, restrictions, delete, count, total)
     if left_over:

@@ -29,6 +29,7 @@ COMMANDS = {
     "work": "work",
     "topics": "topics",
     "fields": "fields",
+    "meaning": "meaning",
     "eval": "evaluate",
     "token": "access",
     "key": "access",

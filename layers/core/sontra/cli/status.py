@@ -3,6 +3,7 @@
 import click
 from msgspec.structs import replace
 
+from sontra.cli.embedding import describe_meaning
 from sontra.cli.reports import describe_source, describe_urls, remarks_on, show_causes
 from sontra.cli.target import Target, with_target
 from sontra.cli.terminal import show, show_json, tell, with_json
@@ -38,6 +39,8 @@ def status_command(target: Target, as_json: bool, check: bool, errors: bool, cau
         of_engine = engine_failures(engine.node, status) if has_membership(engine.node) else []
         failures = of_engine + [failure for source in status.sources for failure in source.troubles.values()]
         failures += filter(None, [status.refused_configuration])
+        if status.meaning and status.meaning.problem:
+            failures.append(f"documents cannot be embedded: {status.meaning.problem}")
         if errors or cause:
             _list_urls(engine.node, cause, limit, as_json)
         elif as_json:
@@ -60,6 +63,8 @@ def _show(status: Status, failures: list[str]) -> None:
         show(f"{'Lost' if status.lost_shards else 'Problem'}: {failure}")
     if status.refused_configuration:
         show(f"Problem: {status.refused_configuration}")
+    if status.meaning:
+        show(describe_meaning(status.meaning))
     show(f"URLs: {describe_urls(status.urls)}")
     show_causes(status.causes)
     if status.sources:

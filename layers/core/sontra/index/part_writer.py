@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from sontra.index.parts import Pack, Part
 from sontra.index.revisions import Revision, revised
@@ -11,6 +12,7 @@ from sontra.index.segment.writer import SegmentDocument, write_segment
 from sontra.index.store.layout import Keys, hashes_of, weigh
 from sontra.index.store.packs import PackLocation
 from sontra.index.store.writer import write_record_store
+from sontra.index.vectors.keeping import placed, without_spares
 from sontra.ports import ObjectStore
 from sontra.records import SLOTS, Record
 from sontra.text.words import ANALYSER
@@ -41,9 +43,12 @@ def write_part(
         documents, audience = record.documents, record.audience
         if number in own:
             documents = (revised(documents[0], own[number]), *documents[1:])
-        for document in documents:
+        vectors = list(map(placed, documents))
+        if any(vectors):
+            records[number] = replace(record, documents=tuple(map(without_spares, record.documents, vectors)))
+        for document, own_vectors in zip(documents, vectors, strict=True):
             cached = bool(location.size) and record.archived and not document.page and document.snippet_limit is None
-            entry = SegmentDocument(document, number, slot, audience, cached)
+            entry = SegmentDocument(document, number, slot, audience, cached, own_vectors)
             by_kind[document.type, bool(audience.groups)].append(entry)
     segments = tuple(
         write_segment(store, new_name(), sorted(entries, key=lambda entry: entry.document.id))

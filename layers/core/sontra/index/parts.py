@@ -39,6 +39,8 @@ class SegmentInfo(Struct, frozen=True, omit_defaults=True):
     signals_digest: str = ""
     restricted: bool = False
     """All of its documents have groups. Otherwise none has."""
+    lacking: tuple[tuple[str, int], ...] = ()
+    """For a model, at most how many live documents lack some of its vectors. Of any other model, all may."""
 
     @property
     def kind(self) -> tuple[DataType, bool]:

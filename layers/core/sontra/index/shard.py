@@ -114,7 +114,9 @@ def versions(shard_copy: ShardCopy, keys: Sequence[str]) -> list[Version | None]
 
 def read_record(shard_copy: ShardCopy, key: str) -> Record | None:
     for record_store in open_record_stores(shard_copy):
-        for records in _read(record_store, record_store.find_live(hashes_of([key]), shard_copy.slots), originals=True):
+        for records in read_numbered(
+            record_store, record_store.find_live(hashes_of([key]), shard_copy.slots), originals=True
+        ):
             return records[0]
     return None
 
@@ -122,10 +124,10 @@ def read_record(shard_copy: ShardCopy, key: str) -> Record | None:
 def read_records(shard_copy: ShardCopy, *, originals: bool = True) -> Iterator[list[Record]]:
     """The newest record of every key, deletions included, some megabytes at a time."""
     for record_store in open_record_stores(shard_copy):
-        yield from _read(record_store, record_store.live(shard_copy.slots).nonzero()[0], originals)
+        yield from read_numbered(record_store, record_store.live(shard_copy.slots).nonzero()[0], originals)
 
 
-def _read(record_store: RecordStore, numbers: Ints, originals: bool) -> Iterator[list[Record]]:
+def read_numbered(record_store: RecordStore, numbers: Ints, originals: bool) -> Iterator[list[Record]]:
     if not len(numbers):
         return
     records, locations = record_store.records(numbers), record_store.locations(numbers)

@@ -1,9 +1,13 @@
 """Replacing live records at their own versions, for background work that adds to what was crawled or imported."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from sontra.index.parts import Part, ShardCopy
+from sontra.index.revisions import Revision
 from sontra.index.shard import add_records, versions
+from sontra.indexing.earlier_vectors import with_earlier_vectors
 from sontra.indexing.indexer import has_time, pausing_writes
 from sontra.indexing.new_fields import register_fields
 from sontra.indexing.shard_writer import Writer, writers
@@ -22,24 +26,35 @@ def replace_records(
     with pausing_writes(node, deadline) as root:
         for writer in writers(node, root):
             if now := next((one for one in writer.manifest.parts if one.record_store == part.record_store), None):
-                _replace(writer, now, records, mark)
+                replace_in(writer, now, records, mark)
                 while has_time(node, deadline) and writer.merge():
                     pass
 
 
-def _replace(writer: Writer, part: Part, records: Sequence[Record], mark: Mark | None) -> None:
+def replace_in(
+    writer: Writer,
+    part: Part,
+    records: Sequence[Record],
+    mark: Mark | None = None,
+    revisions: Mapping[str, Revision] | None = None,
+) -> None:
+    """While writes are paused. Records whose text is as it was may keep their `revisions`, which are by key."""
     node, before = writer.node, writer.manifest.parts
     old = ShardCopy(node.bucket, (part,))
     # An import or a deletion may have replaced a record at the same version, so it must still be live in this part.
     live = versions(old, [record.key for record in records]) if records else []
     records = [record for record, version in zip(records, live, strict=True) if version]
     register_fields(node, records)
-    after = add_records(node.bucket, before, records, node.new_name, replace_equal=True) if records else before
+    records = with_earlier_vectors(old, records, writer.root.settings.meaning)
+    study = (lambda _: revisions) if revisions else None
+    after = (
+        add_records(node.bucket, before, records, node.new_name, replace_equal=True, study=study) if records else before
+    )
     known = {one.record_store for one in before}
     parts = []
     for one in after:
         if one.record_store not in known:
-            one = carry_signals(old, one, node.new_name)
+            one = carry_signals(old, replace(one, studied=False), node.new_name)
         elif mark and one.record_store == part.record_store:
             one = mark(one)
         parts.append(one)

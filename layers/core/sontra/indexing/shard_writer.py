@@ -18,6 +18,7 @@ from sontra.index.parts import Parts, ShardCopy
 from sontra.index.shard import Study, add_records, read_records
 from sontra.indexing.batch_format import read_batch
 from sontra.indexing.batches import Batch, split_by_size
+from sontra.indexing.earlier_vectors import with_earlier_vectors
 from sontra.indexing.merging import merge_once
 from sontra.ledger.membership import Shard
 from sontra.node import Node
@@ -116,6 +117,7 @@ class Writer:
         if not records:
             return parts
         study = _first_study(parts, records) if len(self.manifest.slots) == SLOTS else None
+        records = with_earlier_vectors(ShardCopy(self.node.bucket, parts), records, self.root.settings.meaning)
         return add_records(
             self.node.bucket, parts, records, self.node.new_name, replace_equal=replace_equal, study=study
         )

@@ -1,5 +1,6 @@
 """Sets of a segment's documents, as bits, and the columns that they are filtered and counted by."""
 
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,22 @@ class DocumentSet:
         return kept
 
     def without(self, documents: NDArray[np.int64]) -> "DocumentSet":
-        kept = DocumentSet(self.size)
-        ffi.memmove(kept.pointer, self.pointer, ffi.sizeof(self.pointer))
-        return kept._marked(documents, False)
+        return self._copy()._marked(documents, False)
+
+    def with_added(self, documents: NDArray[np.int64]) -> "DocumentSet":
+        return self._copy()._marked(documents, True)
+
+    def flags(self) -> NDArray[np.bool_]:
+        packed = np.frombuffer(ffi.buffer(self.pointer), np.uint8)
+        return np.unpackbits(packed, count=self.size, bitorder="little").view(np.bool_)
+
+    def digest(self) -> bytes:
+        return blake2b(ffi.buffer(self.pointer), digest_size=16).digest()
+
+    def _copy(self) -> "DocumentSet":
+        copy = DocumentSet(self.size)
+        ffi.memmove(copy.pointer, self.pointer, ffi.sizeof(self.pointer))
+        return copy
 
     def _marked(self, documents: NDArray[np.int64], present: bool) -> "DocumentSet":
         if status := lib.mark_documents(self.pointer, self.size, numbers(documents), len(documents), present):

@@ -16,7 +16,7 @@ from sontra.settings import Settings
 Name = tuple[str, str]
 """A kind of setting, and which topic, profile, field or group of synonyms; empty for a single value."""
 
-SINGLE = ("user_agent", "topic_model", "count_queries", "page")
+SINGLE = ("user_agent", "topic_model", "meaning", "count_queries", "page")
 _MOST_TIMES = 15_000
 """What fits in a row. Older changes then have no time, as those of format 1 have none."""
 
@@ -59,16 +59,22 @@ def changed_entries(before: Settings, after: Settings) -> list[str]:
 
 def _labelled(settings: Settings) -> dict[str, object]:
     """A single value is always there, if only as its default."""
-    return {f"`{name}`": getattr(settings, name) for name in SINGLE} | {
-        f"the {kind if kind == 'synonyms' else kind[:-1]} {key}": value
-        for (kind, key), value in entries_of(settings).items()
-        if kind not in SINGLE
-    }
+    shown = {f"`{name}`": getattr(settings, name) for name in SINGLE}
+    return (
+        shown
+        | {"`meaning`": settings.meaning.id if settings.meaning else "off"}
+        | {
+            f"the {kind if kind == 'synonyms' else kind[:-1]} {key}": value
+            for (kind, key), value in entries_of(settings).items()
+            if kind not in SINGLE
+        }
+    )
 
 
 def _secrets(settings: Settings) -> dict[str, object]:
     secrets: dict[str, object] = {f"the {grant.label}": grant for grant in settings.all_grants}
     secrets |= {"the login": settings.login} if settings.login else {}
+    secrets |= {"the embedding endpoint": settings.meaning} if settings.meaning and settings.meaning.endpoint else {}
     return secrets | ({"the search key": settings.search_key_hash} if settings.private else {})
 
 

@@ -33,14 +33,17 @@ class TaskState(Struct, omit_defaults=True):
     """The loss, as `Membership.lost`, for which the ledger has had its first check."""
     extract_after: float = 0
     """Records that are out of date are left alone until then, since the last attempt failed."""
+    embed_after: float = 0
+    """The same for documents that lack vectors."""
+    embedding_failure: str = ""
 
     def is_due(self, fingerprint: str, now: float) -> bool:
         return fingerprint != self.seen or any(0 < at <= now for at in (self.rank_at, self.sweep_at, self.audit_at))
 
 
-def read_state(node: Node) -> TaskState:
+def read_state(node: Node, region: str = "") -> TaskState:
     with suppress(MissingObject, msgspec.DecodeError):
-        return msgspec.json.decode(node.bucket.get(TASK_STATE).data, type=TaskState)
+        return msgspec.json.decode(node.bucket_of(region or node.region).get(TASK_STATE).data, type=TaskState)
     return TaskState()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sontra.cluster.publishing import keep_spare, sync_root
+from sontra.cluster.repair.models import restore_embedding_model
 from sontra.cluster.repair.objects import repair_anywhere, repair_object, restore_topic_model
 from sontra.cluster.root import Root
 from sontra.cluster.state import ClusterState, read_cluster_state, read_other_roots
@@ -13,6 +14,7 @@ from sontra.index.parts import OBJECTS
 from sontra.indexing.batches import Batch, batches_in, retire_batches, start_indexing
 from sontra.indexing.indexer import catch_up, has_time, pausing_writes
 from sontra.ledger.duty_locks import duty_lock
+from sontra.maintenance.embedding_tasks import embed_awaited, embed_if_due
 from sontra.maintenance.garbage import collect_garbage
 from sontra.maintenance.losses import close_loss, recrawl_lost
 from sontra.maintenance.outdated import outdated_parts
@@ -44,6 +46,7 @@ def run_task(node: Node, task: Task, deadline: float) -> bool:
         "shards": _shards,
         "extract": _extract,
         "merge": _merge,
+        "embed": embed_awaited,
         "signals": _signals,
         "finish": _finish,
     }
@@ -61,6 +64,9 @@ def run_task(node: Node, task: Task, deadline: float) -> bool:
 
 
 def _repair(node: Node, root: Root, name: str) -> bool:
+    if root.settings.meaning and name == root.settings.meaning.stored:
+        restore_embedding_model(node, node.region, root, check=True)
+        return True
     if not repair_object(node, node.region, root, name) and root.lexicon and root.lexicon.blob.name == name:
         update_lexicon(node, read_cluster_state(node), again=True)
     return True
@@ -109,7 +115,7 @@ def _finish(node: Node, deadline: float) -> bool:
     _shards(node, deadline)
     cluster = read_cluster_state(node)
     update_lexicon(node, cluster)
-    restore_topic_model(node, node.region, cluster.roots[node.region])
+    _restore_models(node, cluster.roots[node.region])
     _audit(node, cluster, state)
     if not node.platform.has_schedule:
         # Nothing may run in this folder for a long time. Readers that lose an object reload their root.
@@ -119,6 +125,11 @@ def _finish(node: Node, deadline: float) -> bool:
     state.rank_at, state.rank_failures, state.merged = 0, 0, shards_stamp(node, cluster)
     write_state(node, state)
     return True
+
+
+def _restore_models(node: Node, root: Root) -> None:
+    restore_topic_model(node, node.region, root)
+    restore_embedding_model(node, node.region, root)
 
 
 def _scheduled(node: Node, deadline: float) -> bool:
@@ -148,10 +159,11 @@ def _do_what_is_due(node: Node, state: TaskState, deadline: float) -> None:
     _rank(node, cluster, state, deadline, quiet=not waiting)
     _audit(node, cluster, state)
     if 0 < state.sweep_at <= node.clock.now() and has_time(node, deadline):
-        restore_topic_model(node, node.region, cluster.roots[node.region])
+        _restore_models(node, cluster.roots[node.region])
         state.garbage = collect_garbage(node, state.garbage, deadline)
         state.sweep_at = node.clock.now() + node.platform.garbage_grace if state.garbage else 0
     _extract_if_due(node, cluster, state, deadline)
+    embed_if_due(node, cluster.roots[node.region], state, deadline)
     # What this run changed makes the next tick start one more, which then finds nothing to do.
     state.seen = seen if caught_up and not waiting else ""
 

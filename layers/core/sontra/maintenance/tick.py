@@ -4,6 +4,7 @@ from sontra.cluster.liveness import judge_liveness, silent_regions
 from sontra.cluster.publishing import sync_root
 from sontra.cluster.state import read_other_roots
 from sontra.cluster.task_messages import Task
+from sontra.maintenance.embedding_tasks import is_embedding_due
 from sontra.maintenance.outdated import is_outdated
 from sontra.maintenance.rebalancing import rebalance
 from sontra.maintenance.scans import start_recognition
@@ -19,8 +20,10 @@ def tick(node: Node) -> None:
     if judge_liveness(node, cluster) != cluster.membership or rebalance(node, cluster):
         cluster = read_other_roots(node, sync_root(node, node.region), skipping=cluster.unreachable)
     state, now = read_state(node), node.clock.now()
-    if state.is_due(fingerprint(node, cluster), now) or (
-        state.extract_after <= now and is_outdated(cluster, node.region, now)
+    if (
+        state.is_due(fingerprint(node, cluster), now)
+        or (state.extract_after <= now and is_outdated(cluster, node.region, now))
+        or is_embedding_due(root, node.region, state, now)
     ):
         node.invoker.send(node.region, "upkeep", Task().encode())
     start_recognition(node, root)

@@ -59,6 +59,19 @@ class Crawled(Struct, frozen=True):
     """URLs by why they failed, are not indexed or need a remark."""
 
 
+class MeaningStatus(Struct, frozen=True):
+    on: bool
+    model: str | None = None
+    endpoint: str | None = None
+    embedded: int = 0
+    """Documents that have all of their vectors."""
+    waiting: int = 0
+    withheld: int = 0
+    """Restricted documents that the endpoint may not be sent."""
+    problem: str | None = None
+    """Why embedding in the background last failed, while documents wait."""
+
+
 class Waited(Struct, frozen=True, omit_defaults=True):
     """The reply to `POST /admin/api/wait`."""
 

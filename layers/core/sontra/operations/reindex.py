@@ -14,7 +14,7 @@ from sontra.index.shard import read_record, read_records, versions
 from sontra.indexing.batches import split_by_size, submit
 from sontra.maintenance.reextraction import extractor_of
 from sontra.node import Node
-from sontra.operations.upkeep import settle
+from sontra.operations.upkeep import quietly, settle
 from sontra.records import Record
 
 
@@ -42,7 +42,7 @@ def _rebuild(node: Node, progress: Callable[[int], None]) -> Counter[str]:
         for batch in split_by_size(rebuilt(shard_copy)):
             if unchanged := _unchanged(node, shard_copy, batch):
                 submit(node, unchanged, start=False, replace_equal=True)
-    settle(node)
+    settle(node, embedding=quietly)
     return counts
 
 

@@ -1,6 +1,6 @@
 """Waiting until all indexing and maintenance is done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sontra.cluster.publishing import sync_root
@@ -9,10 +9,13 @@ from sontra.cluster.task_messages import DONE, Stage, Task
 from sontra.errors import Damaged, SontraError, Unavailable
 from sontra.indexing.batches import start_indexing, waiting_batches
 from sontra.ledger.membership import read_membership
+from sontra.maintenance.lacking_vectors import parts_to_embed
 from sontra.maintenance.outdated import is_outdated
 from sontra.maintenance.rebalancing import rebalance
 from sontra.maintenance.task_state import fingerprint
 from sontra.node import Node
+from sontra.operations.changes import MeaningStatus
+from sontra.operations.monitoring.meaning import meaning_status
 
 _CALL_SECONDS = 900
 _RANKING_STAGES: tuple[Stage, ...] = ("merge", "signals", "finish")
@@ -20,11 +23,14 @@ _STALLED_ROUNDS = 12
 _MOST_CALLS = 100
 _MOST_FAILURES = 5
 
+Progress = Callable[[MeaningStatus], None]
 
-def settle(node: Node) -> None:
+
+def settle(node: Node, *, embedding: Progress | None = None) -> None:
     """Return when all that was submitted before is searchable in every live region, with its final ranking.
 
-    That includes extracting again what an older release extracted, and withdrawing what has expired.
+    That includes extracting again what an older release extracted, and withdrawing what has expired. With
+    `embedding`, which is told how that goes, it includes the vectors that documents lack.
     """
     former = read_membership(node).live
     complete = _settle_shards(node)
@@ -33,6 +39,7 @@ def settle(node: Node) -> None:
         _run_everywhere(node, behind, "extract")
         complete = _settle_shards(node)
     membership = read_membership(node)
+    failure = _embed(node, membership.live, embedding) if embedding else None
     for stage in _RANKING_STAGES:
         _run_everywhere(node, membership.live, stage)
     # Regions that have just left may get no more ticks, and would keep their copies for ever.
@@ -43,6 +50,30 @@ def settle(node: Node) -> None:
         down = ", ".join(region.name for region in membership.regions if region.down)
         reason = f", since {down} cannot be reached" if down else ". `sontra verify` tells why"
         raise Unavailable(f"what was submitted is stored, but cannot be indexed everywhere yet{reason}")
+    if failure:
+        raise Unavailable(f"documents are searchable by their words, but some could not be embedded: {failure}")
+
+
+def quietly(*_: object) -> None:
+    """For a caller that waits for embedding and shows no progress."""
+
+
+def _embed(node: Node, regions: Sequence[str], progress: Progress) -> SontraError | None:
+    """Gives what stopped it, since the ranking is to be finished all the same."""
+    roots = read_cluster_state(node).roots
+    if not (behind := [region for region in regions if region in roots and parts_to_embed(roots[region], region)]):
+        return None
+    # Sites are studied first, since that changes their pages' passages.
+    _run_everywhere(node, behind, "merge")
+    try:
+        while behind:
+            progress(meaning_status(node))
+            behind = [region for region in behind if not _call(node, region, "embed")]
+    except SontraError as error:
+        return error
+    finally:
+        _settle_shards(node)
+    return None
 
 
 def _settle_shards(node: Node) -> bool:
@@ -90,14 +121,14 @@ def _run_everywhere(node: Node, regions: Sequence[str], stage: Stage) -> None:
 
 def _run(node: Node, region: str, stage: Stage) -> None:
     """Every stage resumes, so a call that ran out of time, lost a race or repaired an object is made again."""
-    failures = 0
-    for _ in range(_MOST_CALLS):
-        try:
-            if node.invoker.call(region, "upkeep", Task(stage).encode(), _CALL_SECONDS) == DONE:
-                return
-        except (Damaged, Unavailable):
-            failures += 1
-            if failures == _MOST_FAILURES:
-                raise
-            node.clock.sleep(0.05 * 2**failures)
-    raise Unavailable(f"upkeep in {region} did not finish in {_MOST_CALLS} runs; the schedule goes on with it")
+    if not any(_call(node, region, stage) for _ in range(_MOST_CALLS)):
+        raise Unavailable(f"upkeep in {region} did not finish in {_MOST_CALLS} runs; the schedule goes on with it")
+
+
+def _call(node: Node, region: str, stage: Stage) -> bool:
+    """Whether the stage is finished."""
+    for failures in range(1, _MOST_FAILURES):
+        with suppress(Damaged, Unavailable):
+            return node.invoker.call(region, "upkeep", Task(stage).encode(), _CALL_SECONDS) == DONE
+        node.clock.sleep(0.05 * 2**failures)
+    return node.invoker.call(region, "upkeep", Task(stage).encode(), _CALL_SECONDS) == DONE

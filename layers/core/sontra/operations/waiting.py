@@ -113,7 +113,7 @@ def _run(node: Node, wait: Wait, deadline: float) -> _Outcome:
     if wait.source:
         crawled = finish_crawl(node, wait.source, wait.page, wait.indexed, stop_in_time)
     else:
-        settle(node)
+        settle(node, embedding=stop_in_time)
     if node.platform.networked or len(read_membership(node).names) > 1:
         # Until every router has looked at its root again.
         node.clock.sleep(2 * FRESH_SECONDS)

@@ -93,6 +93,15 @@ class WordList(Struct, frozen=True, array_like=True):
     """In text that may be shown. A word with none completes a prefix in a query, but is never suggested."""
 
 
+class VectorTable(Struct, frozen=True, array_like=True):
+    """One model's vectors, in clusters of a block each."""
+
+    dimensions: int
+    centroids: Span
+    directory: Span
+    """Each cluster's start, size and number of rows; then each row's document."""
+
+
 class SegmentHead(Struct, frozen=True, omit_defaults=True):
     analyser: int
     documents: int
@@ -110,6 +119,8 @@ class SegmentHead(Struct, frozen=True, omit_defaults=True):
     """By field, built-in ones too, and by the type that its values are read as."""
     audiences: Span | None = None
     """Format 1 has none."""
+    vectors: dict[str, VectorTable] = {}
+    """By model."""
     facets: list[tuple[str, ...]] = []
     """Format 1 has these three in place of `columns`."""
     facet_column: Span | None = None

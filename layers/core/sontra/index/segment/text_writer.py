@@ -1,7 +1,8 @@
 """Writing the bodies that snippets are cut from: small blocks, found by position, with passages and sections."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,15 @@ class Bodies:
         # Two turns with no word between them cancel each other.
         edges, counts = np.unique(overall[inside], return_counts=True)
         return offsets, edges[counts % 2 == 1]
+
+    def locate_words(self, documents: Sequence[Document], wanted: Iterable[tuple[int, Sequence[int]]]) -> Ints:
+        """For documents by their numbers, each with ascending offsets in its text: the numbers of the words there."""
+        offsets = []
+        for number, starts in wanted:
+            text, at = documents[number].text, int(self._starts[number])
+            for done, start in pairwise([0, *starts]):
+                offsets.append(at := at + len(text[done:start].encode()))
+        return self._next_words(np.array(offsets, np.int64))[0] & (1 << POSITION_BITS) - 1
 
     def write(self, writer: BlockWriter, sections: Sections, turns: Ints) -> BlockIndex[int]:
         cuts = self._cuts()

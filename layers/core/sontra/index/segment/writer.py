@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,6 +22,8 @@ from sontra.index.segment.text_writer import Bodies, nosnippet_bytes
 from sontra.index.segment.tokens import tokenise
 from sontra.index.segment.vocabulary import Vocabulary
 from sontra.index.sequences import Ints
+from sontra.index.vectors.keeping import Placed
+from sontra.index.vectors.writer import count_lacking, write_vectors
 from sontra.ports import ObjectStore
 from sontra.records import DEFINED_TERM, Document
 from sontra.rights import Audience
@@ -43,6 +46,7 @@ class SegmentDocument(NamedTuple):
     slot: int
     audience: Audience
     cached: bool
+    vectors: Placed | None = None
 
 
 def write_segment(store: ObjectStore, name: str, entries: Sequence[SegmentDocument]) -> SegmentInfo:
@@ -58,12 +62,13 @@ def write_segment(store: ObjectStore, name: str, entries: Sequence[SegmentDocume
     length_fields, lengths = _lengths(doc_fields, np.diff(tokens.text_positions), len(documents))
     built_in = built_in_columns(documents)
     crawled = [bool(entry.audience.source) for entry in entries]
-    writer = BlockWriter()
+    writer, vectors = BlockWriter(), [entry.vectors for entry in entries]
     head = SegmentHead(
         analyser=ANALYSER,
         documents=len(documents),
         length_fields=length_fields,
         texts=bodies.write(writer, sections, withheld),
+        vectors=write_vectors(writer, vectors, partial(bodies.locate_words, documents)),
         stored_fields=_write_stored_fields(writer, entries),
         urls=writer.add_value([document.page or document.url or "" for document in documents]),
         words=writer.add_value(_word_list(tokens.vocabulary)),
@@ -77,7 +82,8 @@ def write_segment(store: ObjectStore, name: str, entries: Sequence[SegmentDocume
     )
     blob = writer.save(store, name, "segment", head)
     size, restricted = len(documents), bool(entries[0].audience.groups)
-    return SegmentInfo(documents[0].type, blob, size, size, topics_of(built_in["topic"]), restricted=restricted)
+    topics, lacking = topics_of(built_in["topic"]), count_lacking(vectors)
+    return SegmentInfo(documents[0].type, blob, size, size, topics, restricted=restricted, lacking=lacking)
 
 
 def topics_of(column: Column) -> tuple[str, ...]:

@@ -46,6 +46,8 @@ class Header(Struct, frozen=True):
     """The restricted sources that were removed, whose addresses no other source may publish."""
     file_groups: dict[str, Groups] = {}
     """By a file's name, the groups that its new documents take."""
+    embedding_model: bytes = b""
+    """The object that `Settings.meaning` names, so that no restore needs the hub."""
 
 
 def write_archive(path: Path, header: Header, batches: Iterable[list[Record]], left_out: Sequence[str] = ()) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sontra.cluster.repair.models import find_embedding_model
 from sontra.cluster.state import read_cluster_state
 from sontra.errors import BadInput, Damaged, Unavailable
 from sontra.indexing.batches import split_by_size, waiting_batches
@@ -52,19 +53,26 @@ def export(node: Node, tell_loss: Callable[[str], None] = _refuse) -> tuple[Head
     model = _topic_model(node, settings.topic_model, membership.live) if settings.topic_model else b""
     if settings.topic_model and not model:
         tell_loss("What was learnt from topic examples is damaged; `sontra topics learn` makes it again")
+    stored = settings.meaning.stored if settings.meaning else ""
+    embedding_model = find_embedding_model(node, stored, membership.live) if stored else None
+    if stored and not embedding_model:
+        tell_loss("The embedding model is damaged; `sontra meaning on --model NAME` installs it again")
+    lost: dict[str, object] = {"topic_model": ""} if settings.topic_model and not model else {}
+    lost |= {"meaning": None} if stored and not embedding_model else {}
     for shard in membership.emptied:
         tell_loss(f"Shard {shard} lost every copy and started again empty")
     header = Header(
-        settings if model else replace(settings, topic_model=""),
+        replace(settings, **lost),
         model,
         sources := [source for source in read_sources(node) if source.state in ("active", "paused")],
         pools=sorted({source.pool for source in sources} - {""}),
         bans=read_bans(node, lifted=True),
-        setting_times=read_times(node) if model or not settings.topic_model else _but_the_model(read_times(node)),
+        setting_times=_without_times_of(lost, read_times(node)),
         last_loss=read_last_loss(node),
         had_login=own.login is not None,
         withheld=[source for source in read_sources(node, removed=True) if source.withheld],
         file_groups=all_file_groups(node),
+        embedding_model=embedding_model[1] if embedding_model else b"",
     )
     records = (with_groups(one, one.audience.current(own.regrouped)) for one in every_record(node, tell_loss))
     return header, split_by_size(records)
@@ -157,9 +165,10 @@ def _topic_model(node: Node, name: str, regions: Sequence[str]) -> bytes:
     return b""
 
 
-def _but_the_model(times: dict[str, float]) -> dict[str, float]:
+def _without_times_of(lost: Iterable[str], times: dict[str, float]) -> dict[str, float]:
     """With its time, a model that was lost would pass for one that was removed."""
-    return {key: time for key, time in times.items() if key != time_key(("topic_model", ""))}
+    keys = {time_key((name, "")) for name in lost}
+    return {key: time for key, time in times.items() if key not in keys}
 
 
 def _check_pools(node: Node, pools: Sequence[str]) -> None:

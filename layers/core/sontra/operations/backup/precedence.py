@@ -17,7 +17,7 @@ from sontra.index.store.packs import read_originals
 from sontra.index.store.reader import open_record_store
 from sontra.ledger.setting_times import Name, entries_of, time_key, with_entries
 from sontra.node import Node
-from sontra.records import Record, Version
+from sontra.records import Document, Record, Version
 from sontra.settings import Settings
 
 Verdict = Literal["take", "same", "newer", "deleted", "undeleted", "undated"]
@@ -44,16 +44,28 @@ def judge(incoming: Record, held: Held | None) -> Verdict:
     own = held.record
     if _is_remnant(own, incoming):
         return "take"
+    if incoming.changed == own.changed and _adds_vectors(incoming, own):
+        return "take"
     if incoming.original and own.original:
         if incoming.original.body == own.original.body:
             return "same"
-    elif incoming.documents == own.documents and has_content(incoming) == has_content(own):
+    elif _bare(incoming) == _bare(own) and has_content(incoming) == has_content(own):
         return "same"
     if not has_content(own):
         return "deleted"
     if not has_content(incoming):
         return "undeleted"
     return "newer" if _earliest(own) and _earliest(incoming) else "undated"
+
+
+def _bare(record: Record) -> list[Document]:
+    return [replace(one, vectors=None) if one.vectors else one for one in record.documents]
+
+
+def _adds_vectors(incoming: Record, own: Record) -> bool:
+    """Whether it is the same but for vectors of a model that the other lacks, which spares embedding them again."""
+    theirs, ours = ({one.vectors.model for one in record.documents if one.vectors} for record in (incoming, own))
+    return bool(theirs - ours) and _bare(incoming) == _bare(own)
 
 
 def read_held(node: Node, keys: Sequence[str]) -> dict[str, Held]:

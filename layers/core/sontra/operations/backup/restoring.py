@@ -19,7 +19,7 @@ from sontra.extract.stored import is_outdated
 from sontra.indexing.batches import submit
 from sontra.ledger.bans import read_forgotten
 from sontra.ledger.membership import read_membership
-from sontra.ledger.setting_times import read_times, write_times
+from sontra.ledger.setting_times import read_times, time_key, write_times
 from sontra.ledger.settings import read_settings
 from sontra.ledger.sources import Source, change_source, read_claims, read_sources
 from sontra.ledger.urls import Role
@@ -30,6 +30,7 @@ from sontra.node import Node
 from sontra.operations.backup.archive import Header
 from sontra.operations.backup.groups import groups_of_added, load_withheld, narrow_source
 from sontra.operations.backup.precedence import Verdict, has_content, judge, merge_settings, read_held
+from sontra.operations.config.meaning import delete_unused_models, store_model
 from sontra.operations.importing import read_coverage
 from sontra.operations.restricting import Restrictions
 from sontra.operations.sources.audience import restrict_imports
@@ -57,6 +58,8 @@ def load_settings(node: Node, header: Header, overwrite: bool) -> list[str]:
     """Gives what was kept. The key and the token stay the engine's own, unless it has none."""
     for region in read_membership(node).live if header.topic_model else ():
         node.bucket_of(region).put(header.settings.topic_model, header.topic_model)
+    if header.settings.meaning:
+        store_model(node, header.settings.meaning, header.embedding_model)
     own_times, attempts = read_times(node), []
 
     def change(before: Settings) -> Settings:
@@ -65,6 +68,8 @@ def load_settings(node: Node, header: Header, overwrite: bool) -> list[str]:
         return replace(attempts[-1].settings, **secrets)
 
     update_settings(node, change)
+    if header.settings.meaning or time_key(("meaning", "")) in attempts[-1].times:
+        delete_unused_models(node)
     write_times(node, attempts[-1].times)
     return attempts[-1].kept
 

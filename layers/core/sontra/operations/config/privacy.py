@@ -24,17 +24,17 @@ from sontra.ledger.urls import every_url, read_urls, urls_of
 from sontra.maintenance.regrouping import regroup_source
 from sontra.maintenance.settings import update_settings
 from sontra.node import Node
-from sontra.operations.upkeep import settle
+from sontra.operations.upkeep import Progress, settle
 from sontra.operations.wording import counted
 from sontra.records import Record, Version, key_hash
 
 _STAYS = "the engine must stay private while"
 
 
-def settle_and_release(node: Node) -> None:
+def settle_and_release(node: Node, *, embedding: Progress | None = None) -> None:
     """`settle`, and then unmark the sources of which nothing local is left in the index."""
     clean = formerly_local(node)
-    settle(node)
+    settle(node, embedding=embedding)
     for source in clean:
         change_source(node, source.id, partial(_unmarked, source))
     if clean:

@@ -21,6 +21,8 @@ from sontra.ledger.sources import Source, read_skipped, read_sources
 from sontra.ledger.url_writer import count_urls
 from sontra.ledger.urls import CAUSE, host_of
 from sontra.node import Node
+from sontra.operations.changes import MeaningStatus
+from sontra.operations.monitoring.meaning import meaning_status
 from sontra.operations.wording import counted
 from sontra.records import Need
 
@@ -96,6 +98,8 @@ class Status(Struct, frozen=True):
     """What `--check` fails on. Only the command fills it in, since that takes reading the index."""
     refused_configuration: str | None = None
     """Why a server could not apply its sontra.toml, until that is mended."""
+    meaning: MeaningStatus | None = None
+    """None while it is off."""
 
 
 def read_status(node: Node) -> Status:
@@ -104,7 +108,17 @@ def read_status(node: Node) -> Status:
     causes = dict(_summed(source.causes for source in sources).most_common())
     by_region = [RegionStatus(*region) for region in regions.items()]
     lost, refusal = _lost_shards(node), read_refusal(node)
-    return Status(sum(regions.values()), urls, by_region, causes, sources, lost, refused_configuration=refusal)
+    meaning = meaning_status(node)
+    return Status(
+        sum(regions.values()),
+        urls,
+        by_region,
+        causes,
+        sources,
+        lost,
+        refused_configuration=refusal,
+        meaning=meaning if meaning.on else None,
+    )
 
 
 def source_statuses(node: Node) -> list[SourceStatus]:

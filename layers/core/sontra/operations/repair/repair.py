@@ -11,6 +11,7 @@ from sontra.cluster.placement import with_new_epoch
 from sontra.cluster.publishing import change_root, keep_spare, sync_root
 from sontra.cluster.repair.buckets import Buckets
 from sontra.cluster.repair.lost_shards import acknowledge_emptied, lost_shards, record_rollback
+from sontra.cluster.repair.models import restore_embedding_model
 from sontra.cluster.repair.objects import repair_object, restore_topic_model
 from sontra.cluster.repair.quarantine import QuarantineLabel, cleared_bans, set_aside
 from sontra.cluster.root import Root, read_root
@@ -30,6 +31,8 @@ from sontra.ledger.receipts import drop_receipts
 from sontra.maintenance.losses import lost_pages, recrawl_lost
 from sontra.maintenance.settings import mirror_everywhere, update_settings
 from sontra.node import Node
+from sontra.operations.config.meaning import turn_off
+from sontra.operations.config.topics import MODELS as TOPIC_MODELS
 from sontra.operations.repair.readable import batch_loss, describe, extractor_for_salvage, vanished_loss
 from sontra.operations.repair.verify import Problem, verify
 from sontra.operations.upkeep import settle
@@ -112,7 +115,7 @@ class _Repair:
                 self._hopeless.add(name)
                 change_root(node.bucket_of(region), partial(_without_lexicon, name))
             case "model":
-                self._repair_model(region)
+                (self._repair_topic_model if name.startswith(TOPIC_MODELS) else self._repair_embedding_model)(region)
             case "mirror":
                 node.bucket_of(region).delete([name])
             case "replica":
@@ -131,7 +134,7 @@ class _Repair:
             self._lose(f"{vanished_loss(BATCHES + batch, count)}: repeat that import")
             drop_receipts(self._node, {batch})
 
-    def _repair_model(self, region: str) -> None:
+    def _repair_topic_model(self, region: str) -> None:
         node, store = self._node, self._node.bucket_of(region)
         root = read_root(node.bucket_of(region))
         restore_topic_model(node, region, root)
@@ -146,6 +149,20 @@ class _Repair:
         self._tell_set_aside(region, set_aside(node, store, copies, QuarantineLabel(complete=True)))
         self._lose("What was learnt from topic examples could not be read: `sontra topics learn` makes it again")
         update_settings(node, lambda now: replace(now, topic_model="") if now.topic_model == name else now)
+
+    def _repair_embedding_model(self, region: str) -> None:
+        node, root = self._node, read_root(self._node.bucket_of(region))
+        if (meaning := root.settings.meaning) is None or restore_embedding_model(node, region, root, check=True):
+            return
+        buckets = Buckets(node, root.membership)
+        buckets.copies(meaning.stored)
+        if buckets.unreachable:
+            raise Unavailable(f"{', '.join(sorted(buckets.unreachable))} may have a sound copy of {meaning.stored}")
+        self._lose(
+            f"The model {meaning.name} could not be read, so meaning is off. The documents have kept their vectors: "
+            "`sontra meaning on` with the same model brings it back"
+        )
+        turn_off(node)
 
     def _repair_batch(self, region: str, path: str) -> None:
         """It is written again under its own name, and so keeps its place among the others."""

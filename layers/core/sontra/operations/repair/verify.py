@@ -8,6 +8,7 @@ from msgspec import DecodeError, Struct
 
 from sontra.cluster.placement import wanted_copies
 from sontra.cluster.repair.lost_shards import was_rolled_back
+from sontra.cluster.repair.models import read_embedding_model
 from sontra.cluster.repair.objects import read_verified
 from sontra.cluster.replication import went_back
 from sontra.cluster.root import SPARE_ROOT, Root, decode_root, read_root
@@ -178,6 +179,11 @@ def _check_objects(node: Node, region: str, root: Root, report: VerifyReport) ->
 
         try:
             load_classifier(store, root.settings)
+        except Damaged as error:
+            report.problems.append(_damage("model", region, error))
+    if root.settings.meaning and root.settings.meaning.stored:
+        try:
+            read_embedding_model(store, root.settings.meaning.stored)
         except Damaged as error:
             report.problems.append(_damage("model", region, error))
 

@@ -9,6 +9,7 @@ from sontra.ledger.hosts import Host, read_hosts
 from sontra.ledger.sources import read_sources
 from sontra.maintenance.source_removal import finish_removal
 from sontra.node import Node
+from sontra.operations.changes import MeaningStatus
 from sontra.operations.config.privacy import settle_and_release
 from sontra.operations.monitoring.status import Status, UrlCounts, count_states, read_status
 from sontra.operations.recognising import recognise_scans
@@ -20,7 +21,7 @@ _ATTEMPTS = 5
 _INDEX_EVERY = 20
 
 Progress = Callable[[str, UrlCounts], None]
-"""Told the stage, such as `crawling` or `ranking`, and how the URLs stand."""
+"""Told the stage, such as such as `crawling` or `ranking`, and how the URLs stand."""
 
 
 class Summary(Struct, frozen=True):
@@ -68,7 +69,7 @@ class _Crawl:
             while self._step():
                 pass
             self.progress("ranking", self.urls)
-            settle_and_release(self.node)
+            settle_and_release(self.node, embedding=self._tell_embedding)
             if self._recognise():
                 self.progress("ranking", self.urls)
                 settle_and_release(self.node)
@@ -81,6 +82,9 @@ class _Crawl:
             self.progress(f"reading scans, {counted(pages, 'page')} so far", self.urls)
 
         return recognise_scans(self.node, progress, only=self.only)
+
+    def _tell_embedding(self, status: MeaningStatus) -> None:
+        self.progress(f"embedding, {counted(status.waiting, 'document')} left", self.urls)
 
     def _step(self) -> bool:
         """False when there is no more to do. While the ledger or a region is away, it pauses and tries again."""

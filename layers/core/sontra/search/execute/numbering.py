@@ -39,7 +39,7 @@ class NumberedQuery:
         for mark in marks:
             self._positional.add(mark.terms[0])
             self.marks.append((self._phrase(mark.terms), mark.weight))
-        excluded = self._matchers(query.excluded) if query.excluded else (0, 0)
+        self.excluded = excluded = self._matchers(query.excluded) if query.excluded else (0, 0)
         self.query = Query(parts, len(self.terms), len(query.required), excluded, _PROXIMITY, query.match_all)
         self.needs: list[Need] = [(term, term in self._positional, term in self._unsuffixed) for term in self.terms]
 

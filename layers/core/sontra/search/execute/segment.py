@@ -57,11 +57,14 @@ def _marks(dismaxes: Sequence[DisMax]) -> list[Matcher]:
 
 
 class SegmentSearch:
+    _RANKER = Ranker
+
     def __init__(self, cache: Cache, shard_copy: ShardCopy, query: ShardQuery, context: QueryContext) -> None:
         self._cache, self._query, self._context = cache, query, context
         self.shard_copy = shard_copy
         self.ranking = Ranking()
         self._hits: Hits | None = None
+        self._needs_no_words = query.match_all
         self.segment: Segment
 
     def load(self, part: Part, info: SegmentInfo) -> Reading[bool]:
@@ -70,7 +73,7 @@ class SegmentSearch:
         link_text = trusts_link_text(self._query, self.shard_copy)
         self._reader = TermReader(self._cache, self.segment, self._query.scoring, self._context.budget, link_text)
         self._doc_filter = SegmentFilter(self._cache, part, self.segment, self._context.filters, self._context.budget)
-        loading = self._reader.load(self._context.numbered.needs, self._query.match_all)
+        loading = self._reader.load(self._context.numbered.needs, self._needs_no_words)
         others = self._doc_filter.readings()
         if found := (yield from together([loading, *others]))[0] if others else (yield from loading):
             self._open_ranker()
@@ -81,7 +84,7 @@ class SegmentSearch:
         self._doc_filter.columns = reader.columns
         self._factors = document_factors(self._query, self._doc_filter, reader.scorable.priors) | context.factors
         has_suffixes, factors = self.segment.head.analyser >= SUFFIXES_SINCE, list(self._factors.values())
-        self._ranker = Ranker(
+        self._ranker = self._RANKER(
             context.numbered.query, reader.scorable.norms, reader.terms, has_suffixes, factors, context.budget
         )
 

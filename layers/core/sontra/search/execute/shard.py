@@ -43,7 +43,11 @@ def search_shards(
     if query.fields and query.fields.facets:
         matches = [found for search in searches if (found := search.matches())]
         answer.fields = count_facets(matches, query.fields, whole, context.budget)
-    if not query.fields or query.fields.task == "search":
+    if query.meaning and query.meaning.survey:
+        from sontra.search.execute.meaning import add_survey
+
+        add_survey(answer, searches, query.meaning.survey)
+    elif not query.fields or query.fields.task == "search":
         _add_hits(answer, searches, query, context, whole)
     answer.seconds = query.seconds - context.budget.left()
     return answer
@@ -55,13 +59,21 @@ def _loaded(
     segments = [
         (shard_copy, part, info) for shard_copy in shard_copies for part in shard_copy.parts for info in part.segments
     ]
-    searches, readings = [], []
+    searches, readings, kind = [], [], _kind_of_search(query)
     # The largest first: its best scores spare the others the most work.
     for shard_copy, part, info in sorted(segments, key=lambda segment: -segment[2].blob.size):
         if may_open(query, part, info) and context.filters.may_hold(info):
-            searches.append(SegmentSearch(cache, shard_copy, query, context))
+            searches.append(kind(cache, shard_copy, query, context))
             readings.append((shard_copy.store, searches[-1].load(part, info)))
     return list(compress(searches, run_together(readings)))
+
+
+def _kind_of_search(query: ShardQuery) -> type[SegmentSearch]:
+    if not (query.meaning and query.has_hits):
+        return SegmentSearch
+    from sontra.search.execute.meaning import MeaningSearch
+
+    return MeaningSearch
 
 
 def _add_hits(

@@ -24,7 +24,7 @@ _PLAIN_FRAGMENT = re.compile(r"[\w.-]*", re.ASCII)
 
 
 def add_snippets(sources: Sequence[Source], highlighter: Highlighter) -> None:
-    """A hit whose best passage has nothing to highlight shows its description, if it has one."""
+    """A hit by words whose best passage has nothing to highlight shows its description, if it has one."""
     passages = [
         _best_row(fields, block, position, highlighter)
         if hit.filetype in _SHEETS
@@ -34,9 +34,10 @@ def add_snippets(sources: Sequence[Source], highlighter: Highlighter) -> None:
     texts, described = snippet_kernel().cut(passages), []
     for (hit, fields, passage), text, spans in zip(sources, texts, highlighter.spans(texts), strict=True):
         hit.snippet, hit.highlights = text, spans
-        if not spans and fields.description:
+        is_apt = bool(spans or (hit.by_meaning and text))
+        if not is_apt and fields.description:
             described.append((hit, _start_of(fields.description, fields)))
-        elif spans and passage[0].anchors:
+        elif is_apt and passage[0].anchors:
             _add_section(hit, fields, *passage)
     if described:
         texts = snippet_kernel().cut([passage for _, passage in described])

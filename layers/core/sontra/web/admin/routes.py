@@ -5,7 +5,7 @@ from typing import Any
 
 from chalice.app import Request, Response
 
-from sontra.operations.changes import Added, Deleted, Waited
+from sontra.operations.changes import Added, Deleted, MeaningStatus, Waited
 from sontra.operations.config.fields import FieldReport
 from sontra.operations.config.matches import Matches, Rules
 from sontra.operations.monitoring.status import Status
@@ -15,7 +15,7 @@ from sontra.operations.sources.editing import EditableSource, Overlap
 from sontra.routing.measurements import Sample
 from sontra.routing.reports import RegionCost
 from sontra.settings import Appearance, Profile, Topic
-from sontra.web.admin import content, crawling, fields, keys, metrics, monitoring, pushing, settings, takedowns
+from sontra.web.admin import content, crawling, fields, keys, meaning, metrics, monitoring, pushing, settings, takedowns
 from sontra.web.admin.entrance import TO_CONSOLE
 from sontra.web.admin.operation import Operation, Parameter
 from sontra.web.app import Route
@@ -192,6 +192,16 @@ OPERATIONS = (
         {"name": _NAME["name"]},
         replies={200: _FIELDS},
     ),
+    Operation("GET", "meaning", meaning.status, "How search by meaning stands.", replies={200: MeaningStatus}),
+    Operation(
+        "POST",
+        "meaning/on",
+        meaning.on,
+        "Search by meaning too, with an endpoint's model. Documents are embedded in the background.",
+        body=meaning.ChosenModel,
+        replies={200: MeaningStatus},
+    ),
+    Operation("POST", "meaning/off", meaning.off, "Search by words alone.", replies={200: MeaningStatus}),
     Operation("POST", "matches", settings.matches, "How many pages rules match.", body=Rules, replies={200: Matches}),
     Operation(
         "POST",

@@ -1,0 +1,1 @@
+"""The vectors of passages: as records keep them, and as segments cluster them."""

@@ -1,0 +1,95 @@
+"""Finding a segment's documents that are nearest to a vector, by reading the most promising clusters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sontra.index.blocks import Arrays, to_bytes
+from sontra.index.cache import Cache, Namespace
+from sontra.index.reading import Reading, read_blocks
+from sontra.index.segment.layout import VectorTable
+from sontra.index.sequences import Floats, Ints
+from sontra.kernel.document_sets import DocumentSet
+from sontra.kernel.nearest import UNSEEN, QueryVector, compare_rows
+
+MOST_NEAREST = 1000
+"""Documents of one segment."""
+
+_LEAST_ROWS = 12_000
+"""A segment with no more is searched exhaustively."""
+_SHARE = 0.08
+"""Of a large segment's rows."""
+_MOST_READ = 4
+"""Under a filter, so many times the usual rows are read before fewer are compared."""
+_FEWEST_ROWS = 300
+"""So many that pass a filter are compared, wherever they lie."""
+
+
+class Nearest(NamedTuple):
+    documents: Ints
+    """Ascending."""
+    similarities: Floats
+    words: Ints
+    """Where each one's nearest passage begins in its body."""
+
+
+NONE_NEAR = Nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros(0, np.int64))
+
+
+class Clusters:
+    """One model's, in one segment."""
+
+    def __init__(self, name: str, centroids: bytes, directory: bytes) -> None:
+        arrays = Arrays(directory)
+        self._name, self._centroids = name, to_bytes(centroids)
+        self._spans = list(zip(arrays.get(0).tolist(), arrays.get(1).tolist(), strict=True))
+        self._counts, self._owners = arrays.get(2), arrays.narrow(3).astype(np.uint32)
+        self._firsts = self._counts.cumsum() - self._counts
+        self._numbers = np.arange(len(self._counts), dtype=np.uint32)
+        self._all = DocumentSet.where(np.ones(len(self._counts), bool))
+        self.size = len(self._centroids) + self._owners.nbytes + 150 * len(self._counts)
+
+    def nearest(self, cache: Cache, query: QueryVector, allowed: DocumentSet) -> Reading[Nearest]:
+        """One step."""
+        chosen = self._chosen(query, allowed)
+        blocks = yield from self._read(cache, chosen.tolist())
+        rows = list(zip(blocks, self._firsts[chosen].tolist(), strict=True))
+        similarities, words = compare_rows(query, rows, self._owners, allowed)
+        documents = (similarities > UNSEEN).nonzero()[0]
+        if len(documents) > MOST_NEAREST:
+            documents = np.sort(documents[similarities[documents].argpartition(-MOST_NEAREST)[-MOST_NEAREST:]])
+        return Nearest(documents, similarities[documents], words[documents].astype(np.int64))
+
+    def _chosen(self, query: QueryVector, allowed: DocumentSet) -> Ints:
+        """The nearest clusters that have allowed rows, until they have enough of those."""
+        passing = self._counts
+        if len(allowed) < allowed.size:
+            passing = np.add.reduceat(allowed.flags().take(self._owners), self._firsts, dtype=np.int32)
+        likeness, _ = compare_rows(query, [(self._centroids, 0)], self._numbers, self._all)
+        order = (-likeness).argsort(kind="stable")
+        order = order[passing[order] > 0]
+        usual = max(_LEAST_ROWS, _SHARE * len(self._owners))
+        compared, read = passing[order].cumsum(), self._counts[order].cumsum()
+        enough = min(compared.searchsorted(usual), read.searchsorted(_MOST_READ * usual))
+        return order[: max(enough, compared.searchsorted(_FEWEST_ROWS)) + 1]
+
+    def _read(self, cache: Cache, chosen: list[int]) -> Reading[list[bytes]]:
+        spans = [self._spans[number] for number in chosen]
+        blocks = {span: cache.get(_ROWS, (self._name, span[0])) or b"" for span in spans}
+        if absent := [span for span, rows in blocks.items() if not rows]:
+            for span, block in zip(absent, (yield from read_blocks(self._name, absent)), strict=True):
+                blocks[span] = to_bytes(block)
+                cache.put(_ROWS, (self._name, span[0]), blocks[span], len(blocks[span]))
+        return list(blocks.values())
+
+
+_CLUSTERS: Namespace[tuple[str, int], Clusters] = Namespace()
+_ROWS: Namespace[tuple[str, int], bytes] = Namespace()
+
+
+def open_clusters(cache: Cache, name: str, table: VectorTable) -> Reading[Clusters]:
+    """One step."""
+    if (clusters := cache.get(_CLUSTERS, (name, table.directory[0]))) is None:
+        clusters = Clusters(name, *(yield from read_blocks(name, [table.centroids, table.directory])))
+        cache.put(_CLUSTERS, (name, table.directory[0]), clusters, clusters.size)
+    return clusters

@@ -1,0 +1,57 @@
+"""Scores by words and by meaning together. All else that is done with a segment's hits need not know of meaning."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+
+from sontra.index.sequences import Floats, Ints, find
+from sontra.index.vectors.reader import Nearest
+from sontra.kernel.document_sets import DocumentSet
+from sontra.kernel.ranker import Ranker
+from sontra.search.messages import Similarity
+
+
+class FusedRanker(Ranker):
+    """Adds each near document's gain to its score, and makes hits of those that are near enough."""
+
+    def fuse(self, by_words: DocumentSet, nearest: Nearest, similarity: Similarity, factors: Sequence[str]) -> None:
+        """Before anything else, but for `Ranker.hits`, which gave `by_words`. `factors` are named in their order."""
+        has_words = by_words.flags()[nearest.documents]
+        kept = (nearest.similarities > similarity.floor) & (has_words | (nearest.similarities >= similarity.least))
+        kept &= not similarity.survey
+        self._near = near = Nearest._make(column[kept] for column in nearest)
+        has_words = has_words[kept]
+        self._near_set, self._by_words = DocumentSet.of(by_words.size, near.documents), by_words
+        self._parts = super().parts(near.documents)
+        own = self._parts[:, -1 - len(factors) : -1]
+        self._parts[~has_words, : -1 - len(factors)] = self._parts[~has_words, -1] = 0
+        self._added = (near.similarities - np.float32(similarity.floor)) * np.float32(similarity.weight)
+        if "coverage" in factors:
+            # Having few of the words takes nothing from the gain.
+            coverage = own[:, factors.index("coverage")]
+            coverage[~has_words] = 1
+            self._added /= coverage
+        gains = reduce(np.multiply, own.T, self._added)
+        chosen = ~has_words | (gains > self._parts[:, -1])
+        self.nearest_passages = dict(zip(near.documents[chosen].tolist(), near.words[chosen].tolist(), strict=True))
+        """For each document that owes most of its score to meaning, the word at which its nearest passage begins."""
+        self._parts[:, -1] += gains
+
+    def hits(self) -> DocumentSet:
+        return self._by_words.with_added(self._near.documents)
+
+    def best(self, hits: DocumentSet, depth: int, threshold: float = 0.0) -> list[tuple[float, int]]:
+        among = (hits & self._near_set).listed()
+        near = zip(self._parts[self._near.documents.searchsorted(among), -1].tolist(), among.tolist(), strict=True)
+        others = super().best(rest, depth, threshold) if (rest := hits - self._near_set) else []
+        return sorted([*near, *others], key=lambda hit: (-hit[0], hit[1]))[:depth]
+
+    def parts(self, documents: Ints) -> Floats:
+        parts, (at, is_near) = super().parts(documents), find(self._near.documents, documents)
+        parts[is_near] = self._parts[at[is_near]]
+        return parts
+
+    def added(self) -> Mapping[int, float]:
+        """For each near document, what its explanation adds before the factors."""
+        return dict(zip(self._near.documents.tolist(), self._added.tolist(), strict=True))

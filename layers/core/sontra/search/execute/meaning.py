@@ -1,0 +1,118 @@
+"""A query with a vector in one segment: the documents near it, beside those that its words find."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial, reduce
+from heapq import nlargest
+from itertools import chain
+from operator import and_
+from typing import Any
+
+import numpy as np
+
+from sontra.index.cache import Cache, Namespace
+from sontra.index.parts import Part, SegmentInfo, ShardCopy
+from sontra.index.reading import Reading, together
+from sontra.index.segment.fields import DOCUMENT_SHIFT, POSITION_BITS, Field
+from sontra.index.segment.reader import open_segment
+from sontra.index.vectors.reader import NONE_NEAR, Clusters, Nearest, open_clusters
+from sontra.kernel.document_sets import DocumentSet
+from sontra.kernel.nearest import QueryVector
+from sontra.kernel.ranker import Ranker
+from sontra.search.execute.explanation import Explanation
+from sontra.search.execute.fused_ranker import FusedRanker
+from sontra.search.execute.hits import BestPassage, Contender, read_passages
+from sontra.search.execute.segment import QueryContext, SegmentSearch
+from sontra.search.messages import Candidate, ShardAnswer, ShardQuery
+
+_NEAREST: Namespace[tuple[Clusters, bytes, bytes], Nearest] = Namespace()
+"""The router asks twice with each vector, and again for each page."""
+
+
+class MeaningSearch(SegmentSearch):
+    _ranker: FusedRanker
+    _RANKER = FusedRanker
+
+    def __init__(self, cache: Cache, shard_copy: ShardCopy, query: ShardQuery, context: QueryContext) -> None:
+        super().__init__(cache, shard_copy, query, context)
+        assert query.meaning
+        self._similarity, self._nearest = query.meaning, NONE_NEAR
+
+    def load(self, part: Part, info: SegmentInfo) -> Reading[bool]:
+        """The centroids come with the dictionaries. The clusters take a fourth step, once the filters are known."""
+        segment = yield from open_segment(self._cache, part, info, self.shard_copy.slots)
+        readings: list[Reading[Any]] = [super().load(part, info)]
+        table = segment.head.vectors.get(self._similarity.model)
+        if table and table.dimensions * 4 == len(self._similarity.vector):
+            readings.append(open_clusters(self._cache, segment.name, table))
+            self._needs_no_words = True
+        found, *clusters = yield from together(readings)
+        if found:
+            by_words = Ranker.hits(self._ranker)
+            if clusters and (allowed := self._eligible(by_words)):
+                self._nearest = yield from self._find_nearest(clusters[0], allowed)
+            self._ranker.fuse(by_words, self._nearest, self._similarity, list(self._factors))
+        return bool(found)
+
+    def _eligible(self, by_words: DocumentSet) -> DocumentSet:
+        """The documents that could be hits. Where words are required, all that have them are hits by words."""
+        documents = by_words
+        if not (self._query.required or self._query.match_all):
+            first, count = self._context.numbered.excluded
+            excluded = map(self._ranker.matching, range(first, first + count))
+            documents = reduce(DocumentSet.__sub__, excluded, DocumentSet.where(np.ones(by_words.size, bool)))
+        documents = self._doc_filter.passing(documents)
+        return reduce(and_, self._doc_filter.fields.selected(documents).values(), documents)
+
+    def _find_nearest(self, clusters: Clusters, allowed: DocumentSet) -> Reading[Nearest]:
+        key = clusters, self._similarity.vector, allowed.digest()
+        if (found := self._cache.get(_NEAREST, key)) is None:
+            self._context.budget.check()
+            vector = QueryVector(np.frombuffer(self._similarity.vector, "<f4"))
+            found = yield from clusters.nearest(self._cache, vector, allowed)
+            self._cache.put(_NEAREST, key, found, len(key[1]) + sum(column.nbytes for column in found))
+        return found
+
+    def surveyed(self, count: int) -> tuple[int, list[float], list[float]]:
+        """The number of hits, the best scores, and the best similarities."""
+        hits = self._found()
+        best = self._ranker.best(hits.documents, count) if hits and hits.documents else []
+        similarities = np.sort(self._nearest.similarities)[-count:].tolist()
+        return len(hits.documents) if hits else 0, [score for score, _ in best], similarities
+
+    def rank(self, depth: int, threshold: float) -> None:
+        super().rank(depth, threshold)
+        if self.ranking.explain:
+            self.ranking.explain = partial(self._explained, self.ranking.explain)
+
+    def _explained(
+        self, by_words: Callable[[Collection[int]], dict[int, Explanation]], documents: Collection[int]
+    ) -> dict[int, Explanation]:
+        explanations = by_words(documents)
+        for document, added in self._ranker.added().items():
+            if document in explanations:
+                explanations[document] = {"+ meaning": round(added, 6), **explanations[document]}
+        return explanations
+
+    def _passages(self, documents: list[int]) -> Reading[list[BestPassage]]:
+        nearest, by_words = (
+            self._ranker.nearest_passages,
+            self._ranker.passages(self._context.numbered.marks, documents),
+        )
+        positions = [
+            document << DOCUMENT_SHIFT | Field.BODY << POSITION_BITS | nearest[document] if document in nearest else own
+            for document, own in zip(documents, by_words, strict=True)
+        ]
+        return read_passages(self._cache, self.segment, positions)
+
+    def candidates(self, winners: Sequence[Contender]) -> list[Candidate]:
+        found = super().candidates(winners)
+        for winner, candidate in zip(winners, found, strict=True):
+            candidate.hit.by_meaning = winner.document in self._ranker.nearest_passages
+        return found
+
+
+def add_survey(answer: ShardAnswer, searches: Sequence[SegmentSearch], count: int) -> None:
+    own = [search.surveyed(count) for search in searches if isinstance(search, MeaningSearch)]
+    answer.total = sum(total for total, _, _ in own)
+    answer.scores = nlargest(count, chain.from_iterable(scores for _, scores, _ in own))
+    answer.similarities = nlargest(count, chain.from_iterable(similarities for *_, similarities in own))
