@@ -60,7 +60,9 @@ def test_filters_and_required_and_excluded_words_hold(index, query, expected):
 
 def test_restricted_documents_are_near_only_for_their_groups(index):
     def found(*groups):
-        return names(index.near("automobile").router.search(SearchRequest("automobile"), rights=Rights(frozenset(groups))))
+        return names(
+            index.near("automobile").router.search(SearchRequest("automobile"), rights=Rights(frozenset(groups)))
+        )
 
     assert ("staff" in found("staff"), "staff" in found("board"), "staff" in found()) == (True, False, False)
 
