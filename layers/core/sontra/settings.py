@@ -117,6 +117,10 @@ class Meaning(Struct, frozen=True, omit_defaults=True):
     dimensions: int
     baseline: float = 0.0
     """The usual cosine of two texts that have nothing to do with each other."""
+    noise: bytes = b""
+    """The direction in which it puts strings of random letters, as 16-bit floats."""
+    noise_limit: float = 1.0
+    """A query whose cosine with that is higher means nothing to it."""
     stored: str = ""
     """The object, in every bucket, that holds the model. Empty if an endpoint runs it."""
     endpoint: str = ""

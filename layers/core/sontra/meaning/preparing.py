@@ -1,6 +1,8 @@
 """From the model that an operator names to what the settings and the buckets hold."""
 
 import hashlib
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from sontra.errors import BadInput
 from sontra.meaning.bundle import write_bundle
 from sontra.meaning.function import NEEDS_EXTRA
-from sontra.meaning.messages import Vectors, unit_rows
+from sontra.meaning.messages import Kind, Vectors, unit_rows
 from sontra.settings import Meaning
 from sontra.text.passages import CUTTING
 
@@ -34,6 +36,13 @@ _PASSAGES = (
     "Dàn nhạc mở đầu buổi diễn bằng một bản giao hưởng ngắn.",
     "Loài cá voi này sống thành đàn nhỏ ở vùng biển lạnh.",
 )
+_WORDS = ("harbour", "invoice", "umbrella", "con mèo", "bệnh viện", "mùa đông")
+_NOISE = (
+    "vqkdu", "hrtzwplk", "oiwefnx", "bgjjyt mxcvo", "kpq zzrtv", "ufhwe dlkgjs ytrbn", "nxbzmq", "wplrgh eiuyk",
+    "tjfkdlsm", "cvbqe rrtw", "ylgxa", "mdkfoe zpqlx jjhw",
+)  # fmt: skip
+_LEAST_NOISE = 0.4
+"""Where 0 is the baseline and 1 is the same text."""
 
 
 class Prepared(NamedTuple):
@@ -61,7 +70,7 @@ def _local(model: str) -> Prepared:
     except (AttributeError, TypeError, ValueError) as error:
         raise BadInput(f"the files of {model} cannot be read as a model: {error}") from None
     name = folder.resolve().name if (folder := Path(model).expanduser()).is_dir() else model
-    meaning = _described(name, digest, encoder.embed(_QUERIES, "query"), encoder.embed(_PASSAGES, "passage"))
+    meaning = _described(name, digest, encoder.embed)
     return Prepared(replace(meaning, stored=stored), data)
 
 
@@ -73,14 +82,21 @@ def _remote(model: str, endpoint: str, key: str) -> Meaning:
     if not (key.isascii() and key.isprintable()):
         raise BadInput("the endpoint's key has a line break or a character outside ASCII. Was it copied whole?")
     url = embeddings_url(endpoint)
-    vectors = Endpoint(url, model, key).embed([*_QUERIES, *_PASSAGES], "passage", 60)
-    meaning = _described(model, url.partition("?")[0], vectors[: len(_QUERIES)], vectors[len(_QUERIES) :])
+    meaning = _described(model, url.partition("?")[0], partial(Endpoint(url, model, key).embed, seconds=60))
     return replace(meaning, endpoint=url, key=key)
 
 
-def _described(name: str, origin: str, queries: Vectors, passages: Vectors) -> Meaning:
-    if (dimensions := queries.shape[1]) > MOST_DIMENSIONS:
+def _described(name: str, origin: str, embed: Callable[[Sequence[str], Kind], Vectors]) -> Meaning:
+    """Each model has its own scale of cosines, so it is measured on texts that are unrelated or mean nothing."""
+    passages = unit_rows(embed(_PASSAGES, "passage"))
+    if (dimensions := passages.shape[1]) > MOST_DIMENSIONS:
         raise BadInput(f"{name} gives {dimensions:,} dimensions; the limit is {MOST_DIMENSIONS:,}")
+    queries, words, noises = (unit_rows(embed(texts, "query")) for texts in (_QUERIES, _WORDS, _NOISE))
+    baseline = min(float(np.mean(queries @ passages.T)), 0.95)
+    noise = unit_rows(noises.mean(axis=0, keepdims=True))[0]
+    of_words, of_noises = (float(np.mean(vectors @ noise)) for vectors in (words, noises))
+    limit = max(of_words + (of_noises - of_words) / 5, baseline + (1 - baseline) * _LEAST_NOISE)
     digest = hashlib.sha256(f"{CUTTING} {dimensions} {origin}".encode()).hexdigest()[:12]
-    baseline = float(np.mean(unit_rows(queries) @ unit_rows(passages).T))
-    return Meaning(f"{name}@{digest}", name, dimensions, round(min(baseline, 0.95), 2))
+    return Meaning(
+        f"{name}@{digest}", name, dimensions, round(baseline, 2), noise.astype("<f2").tobytes(), round(limit, 2)
+    )

@@ -85,6 +85,15 @@ EARLIER_PERIOD = 0.9
 NAMED_YEAR = 1.15
 """A page of the year that the query names. Age then does not count."""
 
+MEANING = 1.5
+"""What a lead of 1 in similarity adds, against the sum of the weights of the query's words, pairs and window."""
+NEAREST = 100
+"""So many documents can gain by their meaning."""
+CHANCE_DEVIATION = 0.1
+"""Of the likeness of unrelated texts, where 0 is their mean and 1 is the same text."""
+LEAST_LIKENESS, CLEAR_LIKENESS = 0.3, 0.5
+"""The bounds on what a document needs to be a hit with none of the words."""
+
 _PLAIN_K1, _PLAIN_B = 1.2, 0.75
 _TYPICAL_IDF = 3.0
 _TYPICAL_LENGTHS = (8, 25, 8, 5, 20, 20, 40, 1, 500, 500, 20)

@@ -11,6 +11,7 @@ from sontra.search.conditions import only_filters
 from sontra.search.messages import Matcher, ShardQuery
 from sontra.search.query.analysis import AnalysedQuery, read_statistics
 from sontra.search.query.completions import Completions
+from sontra.search.query.gist import Gist, gist_of
 from sontra.search.query.parser import parse
 from sontra.search.query.planning import Plan
 from sontra.search.query.spelling import SOUND, Spelling, spelling_of
@@ -30,6 +31,8 @@ class PlannedSearch(Struct):
     missing: str
     abbreviations: tuple[Expansion, ...]
     """Those that rest on a definition. Their witnesses are among the query's probes."""
+    gist: Gist | None = None
+    """What to embed, if meaning has a part to play."""
 
     def witnesses_query(self) -> ShardQuery:
         """A definition holds wherever it stands, so this has none of the filters."""
@@ -89,4 +92,5 @@ def plan_search(
         rights=view.rights,
     )
     query = completions.added_to(query) if completions else query
-    return PlannedSearch(query, spelling, statistics.duplicates > 0, view.missing, abbreviations)
+    gist = gist_of(finished, plan, statistics.documents) if settings.meaning and request.meaning and not plain else None
+    return PlannedSearch(query, spelling, statistics.duplicates > 0, view.missing, abbreviations, gist)

@@ -24,12 +24,14 @@ from sontra.serving.collapsing import collapse
 from sontra.serving.collection import RegionalCollection
 from sontra.serving.confirming import confirmed
 from sontra.serving.facets import add_facets
+from sontra.serving.fusion import fused
 from sontra.serving.known_fields import FieldUnavailable, KnownFields, may_name_fields
 from sontra.serving.merging import merge, page_of, probe_counts
 from sontra.serving.narrowing import field_list
 from sontra.serving.pin_rights import visible_pins
 from sontra.serving.planning import PlannedSearch, plan_search
 from sontra.serving.profiles import at_addresses, find_profile, pins_for, with_pins
+from sontra.serving.query_vectors import QueryVectors
 from sontra.serving.suggesting import plan_suggestions
 from sontra.serving.views import View
 from sontra.serving.whole_values import with_whole_values
@@ -48,8 +50,9 @@ _BUILT_IN = Schema()
 class Router:
     """The one way in for a query. Threads share it."""
 
-    def __init__(self, collection: RegionalCollection) -> None:
+    def __init__(self, collection: RegionalCollection, vectors: QueryVectors | None = None) -> None:
         self.collection = collection
+        self._vectors = vectors
         self._known_fields = KnownFields()
 
     def search(
@@ -145,7 +148,8 @@ class Router:
         query = replace(planned.query, leading=leading)
         # Signals of format 1 hide copies, but a word that only one of those has should still find it.
         if planned.duplicates and planned.query.scored and not (results.total or results.partial):
-            results, _ = self._ask(request, replace(query, with_duplicates=True, probes=()), deadline)
+            copies, _ = self._ask(request, replace(query, with_duplicates=True, probes=()), deadline)
+            results = replace(copies, meaning=results.meaning)
         spelling = None if planned.spelling is SOUND else planned.spelling.corrected(probe_counts(answers))
         if spelling and not (results.total or results.partial) and len(spelling) <= limits.QUERY_CHARACTERS:
             planned, second, _ = self._plan_and_ask(
@@ -170,7 +174,7 @@ class Router:
         """The lexicon outlives documents, so it asks again without abbreviations whose definitions have gone."""
         schema = self._schema(rights, deadline) if may_name_fields(request, profile) else _BUILT_IN
         planned = self._plan(partial(plan_search, request, profile, schema), profile, rights, deadline)
-        results, answers = self._ask(request, replace(planned.query, leading=leading), deadline)
+        results, answers = self._fuse_and_ask(request, planned, deadline, leading)
         may_have_lapsed = planned.abbreviations and not results.partial
         if may_have_lapsed and planned.unconfirmed(planned.query.probes, probe_counts(answers)):
             query = planned.witnesses_query()
@@ -178,8 +182,24 @@ class Router:
                 planned = self._plan(
                     partial(plan_search, request, profile, schema, lapsed=lapsed), profile, rights, deadline
                 )
-                results, answers = self._ask(request, replace(planned.query, leading=leading), deadline)
+                results, answers = self._fuse_and_ask(request, planned, deadline, leading)
         return planned, results, answers
+
+    def _fuse_and_ask(
+        self,
+        request: SearchRequest,
+        planned: PlannedSearch,
+        deadline: Deadline,
+        leading: tuple[tuple[Matcher, ...], ...],
+    ) -> tuple[Results, Sequence[ShardAnswer]]:
+        """Leaves in `planned` the query that was sent."""
+        use = None
+        if planned.gist and self._vectors and (meaning := self.root().settings.meaning):
+            embed = partial(self._vectors.get, meaning, deadline=deadline)
+            planned.query, use = fused(planned, meaning, embed, partial(self._scatter, deadline=deadline))
+        results, answers = self._ask(request, replace(planned.query, leading=leading), deadline)
+        results.meaning = use
+        return results, answers
 
     def _plan(self, plan: Callable[[View], T], profile: Profile, rights: Rights, deadline: Deadline) -> T:
         """Plan with the region's lexicon, and again with another if that one cannot be read."""

@@ -11,21 +11,26 @@ from sontra.search.query.planning import Plan
 class Gist(NamedTuple):
     text: str
     """Without operators, signs and excluded words, and with accents if it was typed without any."""
-    words: int
-    """How many are neither stop words nor parts of an identifier, code or number, which mean only themselves."""
-    weight: float
-    """The sum of their idf."""
+    ordinary_share: float
+    """Of its words' idf, the share that is not in an identifier, code or number. Those mean only themselves."""
+    has_known_word: bool
+    documents: int
+    """In the collection."""
 
 
-def gist_of(query: Query, plan: Plan) -> Gist | None:
+def gist_of(query: Query, plan: Plan, documents: int) -> Gist | None:
     """None if it has no ordinary word. The start of a word is not one."""
-    tokens = (plan.tokens[number] for number in plan.counted)
+    tokens = [plan.tokens[number] for number in plan.counted]
     clauses = {clause.start: clause for clause in query.clauses if not clause.prefix}
-    if not (ordinary := [one.word.exact for one in tokens if one.clause.start in clauses and _is_ordinary(one)]):
+    if not (ordinary := [one.word for one in tokens if one.clause.start in clauses and _is_ordinary(one)]):
         return None
     text = _with_accents(query, plan)
-    kept = " ".join(text[start : start + len(clause.text)] for start, clause in clauses.items())
-    return Gist(kept, len(ordinary), sum(map(plan.idf, ordinary)))
+    return Gist(
+        " ".join(text[start : start + len(clause.text)] for start, clause in clauses.items()),
+        sum(plan.idf(word.exact) for word in ordinary) / sum(plan.idf(one.word.exact) for one in tokens),
+        any(plan.statistics[word.term].documents for word in ordinary),
+        documents,
+    )
 
 
 def _is_ordinary(token: QueryToken) -> bool:
