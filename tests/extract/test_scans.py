@@ -86,6 +86,12 @@ def test_other_pages_raise_no_alarm(page):
     assert extracted(scan_pdf(page)).needs == ""
 
 
+def test_a_picture_without_text_is_read_though_it_is_not_reported():
+    too_dark = SHEET.point(lambda shade: shade // 3)
+    found = extracted(scan_pdf(too_dark, (too_dark, text_layer("A caption"))))
+    assert (found.scans, found.needs) == ((0,), "")
+
+
 def test_only_the_scanned_pages_of_a_mixed_file_are_listed():
     assert extracted(scan_pdf(["Typed"], SHEET, ["Typed too"], SHEET, SHEET)).scans == (1, 3, 4)
 
@@ -143,6 +149,7 @@ COVERS = {
     "nearly opaque box": {"over": "/Veil gs 1 g 0 0 612 792 re f"},
     "nearly opaque black box": {"over": "/Veil gs 0 g 0 0 612 792 re f"},
     "annotation": {"on_page": "/Annots[<</Subtype/Square/Rect[0 0 612 792]/IC[0 0 0]/C[0 0 0]>>]"},
+    "polygon": {"on_page": "/Annots[<</Subtype/Polygon/Rect[0 0 612 792]/IC[0 0 0]/Vertices[0 0 0 1600 1300 0]>>]"},
     "marked for redaction": {"on_page": "/Annots[<</Subtype/Redact/Rect[0 0 612 792]>>]/Rotate 90"},
     "cropped": {"on_page": "/CropBox[0 0 612 300]"},
 }

@@ -46,7 +46,7 @@ def note_recognised(node: Node, records: Sequence[Record]) -> None:
 
     def noted(url: Url) -> Url:
         record = finished[url.url]
-        if not url.needs or (url.version or record.version) > record.version:
+        if not url.indexed or (url.version or record.version) > record.version:
             return url
         # A visit that is under way would write the row as it was. The next one asks the record.
         return url.to_refetch() if url.claim else _as_recognised(url, record)

@@ -23,7 +23,7 @@ from sontra.extract.results import Extracted, Fetched, Unreadable
 from sontra.extract.scans.images import image_format
 from sontra.extract.sniffing import inner_extension
 from sontra.extract.titles import OPENING_BLOCKS, title_of
-from sontra.records import Document, Heading, Link
+from sontra.records import Document, Heading, Link, Need
 from sontra.text.chunks import as_seen
 from sontra.text.media_types import MEDIA_TYPES
 
@@ -100,8 +100,8 @@ def _extracted(content: Content, filetype: str, fetched: Fetched) -> Extracted:
         downloadable=not content.has_hidden,
     )
     links = tuple(map(Link, resolve_all(content.links, url, url)))
-    scans = tuple(content.scans)
-    return Extracted(documents=(document,), links=links, textless=not text, scans=scans, needs="ocr" if scans else "")
+    needs: Need = "ocr" if content.needs_ocr else ""
+    return Extracted(documents=(document,), links=links, textless=not text, scans=tuple(content.scans), needs=needs)
 
 
 def _as_displayed(content: Content) -> Content:

@@ -28,3 +28,5 @@ class Content(Struct):
     """Where to look for a title, if not in the first blocks."""
     scans: list[int] = []
     """The pages, counted from 0, whose text is yet to be recognised."""
+    needs_ocr: bool = False
+    """Some of them are seen to hold print."""

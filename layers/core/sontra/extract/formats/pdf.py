@@ -48,8 +48,9 @@ def read(body: bytes, recognised: Sequence[ScannedPage] = ()) -> Content:
             texts.append(text_of(characters, stretches))
             if not index:
                 content.opening = _opening(list(sized_lines(characters, stretches)), bookmarks.get(0, {}))
-            if finding := noticer.finding(page, objects, texts[-1], is_known=index in lines):
+            if finding := noticer.finding(page, objects, texts[-1]):
                 content.scans += [] if index in lines else [index]
+                content.needs_ocr |= finding != "picture" and index not in lines
                 has_hidden |= has_covers(page, objects)
                 texts[-1] = "" if finding == "garbled" and lines.get(index) else texts[-1]
                 # A signature's stamp is no title.

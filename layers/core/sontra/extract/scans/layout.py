@@ -43,7 +43,7 @@ def image_content(sheets: int, recognised: Sequence[ScannedPage]) -> Content:
         for at, text in enumerate(paragraphs_of(lines[number]))
     ]
     unread = [number for number in range(sheets) if number not in lines]
-    return with_opening(Content(blocks, opening=[], scans=unread), lines.get(0, ()))
+    return with_opening(Content(blocks, opening=[], scans=unread, needs_ocr=bool(unread)), lines.get(0, ()))
 
 
 def with_opening(content: Content, first_page: Sequence[ScannedLine]) -> Content:

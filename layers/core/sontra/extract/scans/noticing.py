@@ -15,8 +15,9 @@ from sontra.extract.formats.pdf_hidden import annotations_of, broad_paints
 from sontra.extract.formats.pdf_objects import Box, PageObject, activate, area, overlap
 from sontra.extract.legacy_fonts import encoding_of
 
-Finding = Literal["", "scan", "garbled"]
-"""A `garbled` page's own text is of no use. What little a `scan` has, such as a signature's stamp, is."""
+Finding = Literal["", "scan", "garbled", "picture"]
+"""A `garbled` page's own text is of no use. What little a `scan` has, such as a signature's stamp, is. A `picture` has
+no text and does not look like print: it is worth reading, since it may be a poor scan, but is no cause for a report."""
 
 _PICTURED_SHARE = 0.3
 _STAMP_LETTERS, _OUTLINED_LETTERS, _FEWEST_LETTERS = 600, 20, 40
@@ -36,8 +37,8 @@ class Noticer:
     def __init__(self) -> None:
         self._looks = self._proofs = 0
 
-    def finding(self, page: pypdfium2.PdfPage, objects: Sequence[PageObject], text: str, is_known: bool) -> Finding:
-        """It may leave the page's text switched off. A page that `is_known` for a scan is not drawn again."""
+    def finding(self, page: pypdfium2.PdfPage, objects: Sequence[PageObject], text: str) -> Finding:
+        """It may leave the page's text switched off."""
         if _is_unmapped(text[:_SAMPLE]):
             return "garbled"
         sheet = page.get_bbox()
@@ -47,15 +48,17 @@ class Noticer:
             return ""
         is_misread = _is_misread(text[:_SAMPLE])
         letters = 0 if is_misread else sum(map(str.isalnum, text))
-        if letters > _STAMP_LETTERS or not self._shows_more(page, objects, letters, is_known):
+        if letters > _STAMP_LETTERS:
             return ""
+        if not self._shows_more(page, objects, letters):
+            return "picture" if is_pictured and not text.strip() else ""
         return "garbled" if is_misread else "scan"
 
-    def _shows_more(self, page: pypdfium2.PdfPage, objects: Sequence[PageObject], letters: int, is_known: bool) -> bool:
+    def _shows_more(self, page: pypdfium2.PdfPage, objects: Sequence[PageObject], letters: int) -> bool:
         # A layer that was recognised well is short on a short page, so any page with text is looked at while possible.
         if self._looks >= _MOST_LOOKS or (self._proofs >= _PROOFS and not letters):
             return self._proofs > 0
-        is_proof = is_known or _letters_shown(page, objects) > max(_FEWEST_LETTERS, 2 * letters)
+        is_proof = _letters_shown(page, objects) > max(_FEWEST_LETTERS, 2 * letters)
         self._looks, self._proofs = self._looks + 1, self._proofs + is_proof
         return is_proof
 

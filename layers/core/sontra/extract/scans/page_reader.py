@@ -17,6 +17,8 @@ _VIETNAMESE, _ENGLISH = "vie", "eng+vie"
 _ACCENTED_SHARE = 0.2
 _CONVINCING = 0.55
 """The share of characters in confident words that shows a page to be the right way up."""
+_BEYOND_CHANCE = 40
+"""A photograph gives fewer confident characters than this."""
 
 
 class PageReader:
@@ -37,7 +39,7 @@ class PageReader:
                 return ScannedPage(number, failure=f"it takes longer than the limit of {self._seconds:g} seconds")
         except subprocess.CalledProcessError as error:
             return ScannedPage(number, failure=f"Tesseract failed with status {error.returncode}")
-        return ScannedPage(number, best.lines)
+        return ScannedPage(number, best.lines if _is_convincing(best) or best.sure >= _BEYOND_CHANCE else ())
 
     def _readings(self, picture: Image.Image, deadline: float) -> Iterator[Reading]:
         """Each is better than the last."""

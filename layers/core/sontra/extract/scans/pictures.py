@@ -11,6 +11,8 @@ DPI = 300
 _SHORTEST_SIDE, _LONGEST_SIDE = 1200, 5000
 _A4_SIDE = 3508
 _UNREAD_ANNOTATIONS = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_REDACT)
+_DRAWN_ONLY_AS_STORED = (raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_POLYLINE, raw.FPDF_ANNOT_LINE)
+"""Other viewers work out how these look if the file does not say, and PDFium does not."""
 
 
 class PdfPictures:
@@ -62,11 +64,13 @@ def _grey(image: Image.Image) -> Image.Image:
 
 
 def _unread_boxes(page: pypdfium2.PdfPage) -> list[raw.FS_RECTF]:
-    """A reviewer's notes, and what is marked for redaction."""
+    """A reviewer's notes, what is marked for redaction, and covers that were not drawn."""
     boxes = []
     for at in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation, box = raw.FPDFPage_GetAnnot(page, at), raw.FS_RECTF()
-        if raw.FPDFAnnot_GetSubtype(annotation) in _UNREAD_ANNOTATIONS and raw.FPDFAnnot_GetRect(annotation, box):
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        is_undrawn = kind in _DRAWN_ONLY_AS_STORED and not raw.FPDFAnnot_HasKey(annotation, b"AP")
+        if (kind in _UNREAD_ANNOTATIONS or is_undrawn) and raw.FPDFAnnot_GetRect(annotation, box):
             boxes.append(box)
         raw.FPDFPage_CloseAnnot(annotation)
     return boxes
