@@ -37,7 +37,8 @@ def lead(plan: Plan, least: int, engine: Engine, server: Server, reloader: Reloa
     changes = ChangeLog(node)
     with ExitStack() as running:
         rotate = running.enter_context(server_log(Target(Path(plan.data), plan.stack), plan.log, node.region))
-        chores = [rotate, partial(_keep_up, node, reloader, changes), partial(_flush_if_due, context)]
+        chores: list[Callable[[], None]] = [rotate]
+        chores += [partial(_keep_up, node, reloader, changes), partial(_flush_if_due, context)]
         changes.check()
         running.callback(changes.check)
         received = _watch_signals()
