@@ -3,7 +3,7 @@
 import gzip
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -65,8 +65,11 @@ class App(Chalice):
             self._by_path.setdefault(route.path, {})[route.method] = route
             methods = ["GET", "HEAD"] if route.method == "GET" else [route.method]
             self.route(route.path, methods=methods, content_types=[])(self._view(route))
-        for each in (*middleware, self._add_headers, self._answer_unrouted):
+        chain = (*middleware, self._add_headers, self._answer_unrouted)
+        for each in chain:
             self.register_middleware(each, "http")
+        self.respond: Proceed = _through(chain, self._dispatch)
+        """For a server, which needs no reply in Lambda's shape, nor the middleware put together for each request."""
 
     def __call__(self, event: Event, context: object = None) -> Event:
         reply = super().__call__(event, context)
@@ -80,6 +83,10 @@ class App(Chalice):
         route = self._by_path.get(request.path, {}).get(request.method)
         refuse = route.refuse if route else _json_refusal
         return self._add_headers(request, lambda _: refuse(self._context, request, status, message))
+
+    def _dispatch(self, request: Request) -> Response:
+        response: Response = self.routes[request.path][request.method].view_function()
+        return response
 
     def _view(self, route: Route) -> Callable[[], Response]:
         def view() -> Response:
@@ -127,6 +134,13 @@ class App(Chalice):
         if "ETag" in headers and headers["ETag"] in request.headers.get("if-none-match", ""):
             return Response(b"", headers, 304)
         return response
+
+
+def _through(chain: Sequence[Middleware], last: Proceed) -> Proceed:
+    if not chain:
+        return last
+    first, proceed = chain[0], _through(chain[1:], last)
+    return lambda request: first(request, proceed)
 
 
 def _other_method(context: Context, request: Request, methods: dict[str, Route]) -> Response:

@@ -51,6 +51,8 @@ class Context:
         """Whether the operator has named another site as one whose pages may use MCP."""
 
     def for_caller(self, caller: Caller) -> "Context":
+        if caller == self.caller:
+            return self
         bound = copy(self)
         bound.caller = caller
         return bound

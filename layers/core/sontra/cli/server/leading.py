@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from sontra.cli.server.logs import ChangeLog, server_log
 from sontra.cli.server.plan import Plan, answering
@@ -25,7 +24,7 @@ from sontra.operations.sources.background import BackgroundCrawl
 from sontra.threads import in_background
 from sontra.web.context import Context
 from sontra.web.server.listener import Server
-from sontra.web.server.shared import Shared
+from sontra.web.server.shared import Shared, nameless_file
 
 _TICK_SECONDS = 0.2
 _CHANGES_SECONDS = 2
@@ -69,7 +68,7 @@ def _all_answering(
             yield []
         return
     with ExitStack() as running:
-        shared = Shared(running.enter_context(TemporaryFile()))
+        shared = Shared(running.enter_context(nameless_file()))
         pool = Pool(plan, least, context, server.socket, file_origins, shared)
         context.flush_all = pool.flush
         running.callback(pool.stop)

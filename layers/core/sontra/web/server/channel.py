@@ -37,7 +37,9 @@ class Channel:
 
     def __init__(self, connection: socket.socket, peer: str) -> None:
         connection.setblocking(False)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # macOS refuses this if the client has already left.
+        with suppress(OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket, self.peer = connection, peer
         self.request: Request | None = None
         self.is_waiting = False

@@ -107,10 +107,7 @@ class OriginGuard:
 
     def _is_own(self, text: str) -> bool:
         host = parsed.host if (parsed := _parsed(text)) else ""
-        # An IP address cannot be made to resolve anywhere else.
-        with suppress(ValueError):
-            return bool(ip_address(host.strip("[]")))
-        return names_this_machine(host) or not self._names.isdisjoint((host, ANY))
+        return _cannot_be_rebound(host) or not self._names.isdisjoint((host, ANY))
 
     def _refusal(self, request: Request, stranger: str) -> Response:
         # The advice may be pasted into a shell, so it repeats only what has been parsed.
@@ -144,6 +141,14 @@ def names_this_machine(host: str) -> bool:
 def is_addressed_locally(headers: Mapping[str, str]) -> bool:
     host = _parsed(headers.get("host", "localhost"))
     return host is not None and (names_this_machine(host.host) or host.host == "0.0.0.0")
+
+
+@lru_cache(maxsize=64)
+def _cannot_be_rebound(host: str) -> bool:
+    """Neither an IP address nor a name of loopback can be made to resolve anywhere else."""
+    with suppress(ValueError):
+        return bool(ip_address(host.strip("[]")))
+    return names_this_machine(host)
 
 
 def _confined(request: Request, response: Response) -> Response:

@@ -5,12 +5,18 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryFile
 from typing import IO
 
 from sontra.node import Changes
 from sontra.web.server.rate_limit import TABLE_BYTES
 
 MOST_PROCESSES = 256
+
+
+def nameless_file() -> IO[bytes]:
+    """On Linux it is in memory, so that a container needs no folder to write in."""
+    return os.fdopen(os.memfd_create("sontra"), "r+b") if hasattr(os, "memfd_create") else TemporaryFile()
 
 
 class Shared:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from http import HTTPStatus
 from ipaddress import ip_network
+from typing import Any
 from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -67,9 +68,9 @@ def wsgi_app(
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         with tracing() as trace:
-            reply = app(_event_of(environ, prefix, networks, groups))
-        reply["headers"]["X-Request-Id"] = trace
-        status, headers, body = reply["statusCode"], reply["headers"], reply["body"]
+            response = app.respond(Request(_event_of(environ, prefix, networks, groups)))
+        status, body = response.status_code, response.body
+        headers: dict[str, Any] = {**response.headers, "X-Request-Id": trace}
         if status not in (204, 304):
             headers["Content-Length"] = str(len(body))
         start_response(_STATUS_LINES[status], list(headers.items()))
