@@ -1,7 +1,6 @@
 """Scans on their way into the index. A script stands in for Tesseract, except where a test says otherwise."""
 
 import dataclasses
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -21,26 +20,10 @@ from sontra.operations.working import work_here
 from tests.support.crawling import MadeUpWeb
 from tests.support.scans import PROSE, VIETNAMESE_FONT, printed, saved, scan_pdf, scanned, text_layer
 from tests.support.site import Reply, links, page
+from tests.support.tesseract import READS, StandIn
 
 SHEET = printed(PROSE * 3, dpi=100)
 SCAN = MadeUpWeb.ORIGIN + "/scan.pdf"
-READS = r"""echo x >> "$0.calls"; printf '5\t1\t1\t1\t1\t1\t0\t0\t90\t30\t96\t<b> tuition đ\n'"""
-
-
-class StandIn:
-    def __init__(self, folder):
-        self.path = folder / "tesseract"
-        self.does(READS)
-
-    def does(self, command, languages="vie eng"):
-        listing = f'[ "$1" = --list-langs ] && echo {languages} && exit'
-        self.path.write_text(f"#!/bin/sh\nPATH=/bin:/usr/bin\n{listing}\ncat > /dev/null\n{command}\n")
-        self.path.chmod(0o755)
-
-    @property
-    def calls(self):
-        log = Path(f"{self.path}.calls")
-        return len(log.read_text().split()) if log.exists() else 0
 
 
 @pytest.fixture

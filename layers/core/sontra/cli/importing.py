@@ -3,12 +3,14 @@
 import shlex
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import click
+from msgspec import structs
 
 from sontra.cli.columns import ColumnFlags, refuse_unmatched, with_column_flags
 from sontra.cli.embedding import EmbeddingProgress
@@ -21,12 +23,14 @@ from sontra.extract.imports.findings import Findings
 from sontra.extract.imports.objects import ImportRules
 from sontra.extract.imports.reading import read_import
 from sontra.extract.imports.tables.reading import origin_of
+from sontra.extract.scans.tesseract import require_tesseract
 from sontra.ledger.hosts import short_name
 from sontra.ledger.imports import read_file_groups, write_file_groups
 from sontra.ledger.settings import read_settings
 from sontra.node import Node
 from sontra.operations.columns import remember_columns
 from sontra.operations.importing import deletion_of, rules_of, submit_imported
+from sontra.operations.recognising import recognise_scans
 from sontra.operations.restricting import Restrictions
 from sontra.operations.row_ids import OnConflict, RowIds
 from sontra.operations.staging import staged
@@ -48,6 +52,7 @@ _BATCHES_IN_MEMORY = 3
 @click.option("--delete", is_flag=True, help="Delete the documents that the files name.")
 @click.option("--replace", "overwrite", is_flag=True, help="Let rows replace another file's, or lose a column.")
 @click.option("--keep-both", is_flag=True, help="Give a row whose id is another file's an id of its own.")
+@click.option("--ocr", is_flag=True, help="Recognise the text of the scans in a WARC file, with Tesseract.")
 @with_groups
 @with_column_flags
 @with_regions
@@ -59,6 +64,7 @@ def import_command(
     delete: bool,
     overwrite: bool,
     keep_both: bool,
+    ocr: bool,
     columns: ColumnFlags,
     groups: Groups | None,
     regions: str | None,
@@ -74,6 +80,7 @@ def import_command(
     if overwrite and keep_both:
         raise BadInput("pass --replace or --keep-both, not both")
     findings, rules = Findings(), _rules(target, columns)
+    rules = _reading_scans(rules, target) if ocr else rules
     with staged(read_files(files, findings, rules, delete), in_memory=_BATCHES_IN_MEMORY) as batches:
         for note in findings.notes:
             tell(note)
@@ -98,6 +105,8 @@ def import_command(
                 submit_imported(engine.node, list(map(deletion_of, left_over)), start=False)
             tell(f"Indexing {counted(count, 'deletion' if delete else 'document')}")
             settle(engine.node, embedding=None if delete else EmbeddingProgress(engine.node.clock))
+            if not delete and recognise_scans(engine.node, _tell_recognised):
+                settle(engine.node, embedding=EmbeddingProgress(engine.node.clock))
             total = sum(count_by_region(engine.node).values())
     _report(findings, restrictions, delete, count, total)
     if left_over:
@@ -114,6 +123,8 @@ def _report(findings: Findings, restrictions: Restrictions, delete: bool, count:
         show(f"  {findings.unknown:,} skipped: the index has no such id")
     if findings.textless:
         show(f"  {findings.textless:,} with no readable text, indexed by name")
+    if findings.scans:
+        show(f"  {findings.scans:,} with scanned pages, which --ocr reads")
     for cause, number in [*findings.skipped.most_common(), ("bad", findings.bad)]:
         if number:
             show(f"  {number:,} skipped: {cause}")
@@ -147,6 +158,17 @@ def _rules(target: Target, columns: ColumnFlags) -> ImportRules:
             return replace(rules_of(engine.node), naming=columns.naming(read_settings(engine.node)))
     except NotFound:
         return ImportRules(naming=columns.naming(Settings()))
+
+
+def _reading_scans(rules: ImportRules, target: Target) -> ImportRules:
+    with target.open() if target.stack else nullcontext() as engine:
+        if engine is None or "ocr" in engine.node.lacks:
+            require_tesseract()
+    return replace(rules, extraction=lambda address: structs.replace(rules.extraction(address), ocr=True))
+
+
+def _tell_recognised(pages: int) -> None:
+    tell(f"Reading scans, {counted(pages, 'page')} so far")
 
 
 def read_files(files: Sequence[str], findings: Findings, rules: ImportRules, keys_only: bool) -> Iterator[Record]:

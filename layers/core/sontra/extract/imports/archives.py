@@ -100,6 +100,7 @@ def _read_entry(entry: ArcWarcRecord, url: str, fetched: int, findings: Findings
     if extracted.noindex or extracted.redirect or not extracted.documents:
         return "noindex" if extracted.noindex else "not a page"
     findings.textless += extracted.textless
+    findings.scans += extracted.needs == "ocr" and not options.ocr
     original = Original(body, extracted.content_type, fetched, headers.get("x-robots-tag", ""))
     return Record(
         url,

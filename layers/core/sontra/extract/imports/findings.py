@@ -36,6 +36,8 @@ class Findings:
     skipped: Counter[str] = field(default_factory=Counter)
     """Sound items that gave no document, by cause."""
     textless: int = 0
+    scans: int = 0
+    """Files with scanned pages that are not to be recognised."""
     unused_fields: set[str] = field(default_factory=set)
     used_columns: set[str] = field(default_factory=set)
     """The named ones that some file or document has."""

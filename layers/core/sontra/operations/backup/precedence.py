@@ -48,7 +48,8 @@ def judge(incoming: Record, held: Held | None) -> Verdict:
         return "take"
     if incoming.original and own.original:
         if incoming.original.body == own.original.body:
-            return "same"
+            is_further = len(incoming.original.recognised) > len(own.original.recognised)
+            return "take" if is_further and incoming.changed == own.changed else "same"
     elif _bare(incoming) == _bare(own) and has_content(incoming) == has_content(own):
         return "same"
     if not has_content(own):

@@ -72,7 +72,7 @@ class _Crawl:
             settle_and_release(self.node, embedding=self._tell_embedding)
             if self._recognise():
                 self.progress("ranking", self.urls)
-                settle_and_release(self.node)
+                settle_and_release(self.node, embedding=self._tell_embedding)
             # Upkeep makes pages due again when it finds them lost with a bucket.
             if not self._start_due():
                 return
