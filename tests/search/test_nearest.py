@@ -6,7 +6,10 @@ import pytest
 from sontra.index.cache import Cache
 from sontra.records import Heading
 from sontra.rights import Rights
+from sontra.schema.fields import Field
+from sontra.search.options import request_of
 from sontra.search.request import SearchRequest
+from sontra.settings import Settings
 from tests.support.index import record
 from tests.support.memory import MemoryStore
 from tests.support.vectors import VectorIndex, embedded, similarity
@@ -67,6 +70,14 @@ def test_restricted_documents_are_near_only_for_their_groups(index):
     assert ("staff" in found("staff"), "staff" in found("board"), "staff" in found()) == (True, False, False)
 
 
+def test_a_facet_counts_the_hits_by_meaning_that_its_own_selection_leaves_out():
+    index = VectorIndex(list(map(embedded, RECORDS)), settings=Settings(fields=(Field("colour", "keyword"),)))
+    results = index.near("automobile").router.search(
+        request_of("automobile", {"filter": "colour = red", "facet": "colour"})
+    )
+    assert (names(results), results.facets["colour"]) == (["both", "car"], {"red": 2, "blue": 1})
+
+
 def test_hits_by_meaning_are_sorted_like_any(index):
     assert names(index.near("automobile").search("automobile", sort="date")) == ["old", "both", "car", "manual"]
 
@@ -101,12 +112,10 @@ def test_scores_do_not_depend_on_sharding(index):
     assert scored(VectorIndex(list(map(embedded, RECORDS)), shards=3)) == scored(index)
 
 
-def test_a_survey_gives_the_best_similarities_and_scores_by_words(index):
-    by_words = [hit.score for hit in index.near("car", floor=1).search("car").hits]
+def test_a_survey_gives_the_best_similarities_and_no_hits(index):
     index.near("car", survey=2).search("car", correct=False)
     (answer,) = index.answers
     assert (answer.total, answer.candidates) == (3, [])
-    assert answer.scores == pytest.approx(by_words[:2])
     assert answer.similarities == pytest.approx([1, 1], abs=0.001)
 
 

@@ -41,6 +41,8 @@ class SegmentInfo(Struct, frozen=True, omit_defaults=True):
     """All of its documents have groups. Otherwise none has."""
     lacking: tuple[tuple[str, int], ...] = ()
     """For a model, at most how many live documents lack some of its vectors. Of any other model, all may."""
+    blank: int = 0
+    """Documents with nothing to embed, which lack nothing."""
 
     @property
     def kind(self) -> tuple[DataType, bool]:

@@ -16,7 +16,9 @@ def is_withheld(segment: SegmentInfo, meaning: Meaning) -> bool:
 
 def count_lacking(segment: SegmentInfo, meaning: Meaning) -> int:
     """At most so many of its documents are still to be embedded."""
-    return 0 if is_withheld(segment, meaning) else dict(segment.lacking).get(meaning.id, segment.documents)
+    if is_withheld(segment, meaning):
+        return 0
+    return dict(segment.lacking).get(meaning.id, segment.documents - segment.blank)
 
 
 def lacking_in(parts: Iterable[Part], meaning: Meaning) -> list[Part]:

@@ -22,8 +22,14 @@ _RANKING_STAGES: tuple[Stage, ...] = ("merge", "signals", "finish")
 _STALLED_ROUNDS = 12
 _MOST_CALLS = 100
 _MOST_FAILURES = 5
+_MOST_EMBEDDING_FAILURES = 2
+"""Each call to an endpoint has been tried several times already."""
 
 Progress = Callable[[MeaningStatus], None]
+
+
+class NotEmbedded(Unavailable):
+    """All else is done."""
 
 
 def settle(node: Node, *, embedding: Progress | None = None) -> None:
@@ -51,7 +57,7 @@ def settle(node: Node, *, embedding: Progress | None = None) -> None:
         reason = f", since {down} cannot be reached" if down else ". `sontra verify` tells why"
         raise Unavailable(f"what was submitted is stored, but cannot be indexed everywhere yet{reason}")
     if failure:
-        raise Unavailable(f"documents are searchable by their words, but some could not be embedded: {failure}")
+        raise NotEmbedded(f"documents are searchable by their words, but some could not be embedded: {failure}")
 
 
 def quietly(*_: object) -> None:
@@ -68,7 +74,7 @@ def _embed(node: Node, regions: Sequence[str], progress: Progress) -> SontraErro
     try:
         while behind:
             progress(meaning_status(node))
-            behind = [region for region in behind if not _call(node, region, "embed")]
+            behind = [region for region in behind if not _call(node, region, "embed", _MOST_EMBEDDING_FAILURES)]
     except SontraError as error:
         return error
     finally:
@@ -125,9 +131,9 @@ def _run(node: Node, region: str, stage: Stage) -> None:
         raise Unavailable(f"upkeep in {region} did not finish in {_MOST_CALLS} runs; the schedule goes on with it")
 
 
-def _call(node: Node, region: str, stage: Stage) -> bool:
+def _call(node: Node, region: str, stage: Stage, most_failures: int = _MOST_FAILURES) -> bool:
     """Whether the stage is finished."""
-    for failures in range(1, _MOST_FAILURES):
+    for failures in range(1, most_failures):
         with suppress(Damaged, Unavailable):
             return node.invoker.call(region, "upkeep", Task(stage).encode(), _CALL_SECONDS) == DONE
         node.clock.sleep(0.05 * 2**failures)

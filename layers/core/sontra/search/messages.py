@@ -80,16 +80,16 @@ class Scoring(Struct, frozen=True, array_like=True, cache_hash=True):
 class Similarity(Struct, frozen=True, omit_defaults=True):
     """A query's vector. A document's similarity is the cosine with its nearest passage.
 
-    The router asks twice. With `survey`, shards give only their best similarities and scores. From those of all shards
-    it sets `floor` and `weight`, and a document above the floor then gains `weight * (similarity - floor)`, times the
-    factors on its score. Filters, rights, required and excluded words hold for such a document as for any hit.
+    The router asks twice. With `survey`, shards give only their best similarities. From those of all shards it sets
+    `floor`, and a document above that then gains `weight * (similarity - floor)`, times the factors on its score.
+    Filters, rights, required and excluded words hold for such a document as for any hit.
     """
 
     model: str
     vector: bytes
     """Of unit length, as little-endian 32-bit floats."""
     survey: int = 0
-    """How many of each to give."""
+    """How many to give."""
     floor: float = 1.0
     weight: float = 0.0
     least: float = -1.0
@@ -179,6 +179,4 @@ class ShardAnswer(Struct):
     only_listings: bool = False
     """Every hit is a listing that the query does not name."""
     similarities: list[float] = []
-    """For a survey: those of the nearest documents, descending."""
-    scores: list[float] = []
-    """For a survey: the best by words alone, descending. `total` then counts the hits by words, duplicates and all."""
+    """For a survey: those of the nearest documents, descending. `total` then counts hits by words, copies and all."""

@@ -23,7 +23,7 @@ from sontra.index.segment.tokens import tokenise
 from sontra.index.segment.vocabulary import Vocabulary
 from sontra.index.sequences import Ints
 from sontra.index.vectors.keeping import Placed
-from sontra.index.vectors.writer import count_lacking, write_vectors
+from sontra.index.vectors.writer import count_blank, count_lacking, write_vectors
 from sontra.ports import ObjectStore
 from sontra.records import DEFINED_TERM, Document
 from sontra.rights import Audience
@@ -68,8 +68,8 @@ def write_segment(store: ObjectStore, name: str, entries: Sequence[SegmentDocume
         documents=len(documents),
         length_fields=length_fields,
         texts=bodies.write(writer, sections, withheld),
-        vectors=write_vectors(writer, vectors, partial(bodies.locate_words, documents)),
         stored_fields=_write_stored_fields(writer, entries),
+        vectors=write_vectors(writer, vectors, partial(bodies.locate_words, documents)),
         urls=writer.add_value([document.page or document.url or "" for document in documents]),
         words=writer.add_value(_word_list(tokens.vocabulary)),
         fingerprints=write_fingerprints(writer, documents, crawled, tokens, body_numbers),
@@ -82,8 +82,9 @@ def write_segment(store: ObjectStore, name: str, entries: Sequence[SegmentDocume
     )
     blob = writer.save(store, name, "segment", head)
     size, restricted = len(documents), bool(entries[0].audience.groups)
-    topics, lacking = topics_of(built_in["topic"]), count_lacking(vectors)
-    return SegmentInfo(documents[0].type, blob, size, size, topics, restricted=restricted, lacking=lacking)
+    topics, blank = topics_of(built_in["topic"]), count_blank(documents)
+    lacking = count_lacking(vectors, blank)
+    return SegmentInfo(documents[0].type, blob, size, size, topics, restricted=restricted, lacking=lacking, blank=blank)
 
 
 def topics_of(column: Column) -> tuple[str, ...]:

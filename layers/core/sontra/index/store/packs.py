@@ -38,7 +38,7 @@ class PackEntry(Struct, frozen=True):
 
 def header_of(record: Record) -> Record:
     """The record without what its original would give again."""
-    bare = partial(replace, title="", text="", headings=(), description="", keywords="", nosnippet=())
+    bare = partial(replace, title="", text="", headings=(), description="", keywords="", nosnippet=(), vectors=None)
     return replace(record, documents=tuple(map(bare, record.documents[:1])), links=(), original=None)
 
 

@@ -1,5 +1,6 @@
 """Finding a segment's documents that are nearest to a vector, by reading the most promising clusters."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from sontra.index.blocks import Arrays, to_bytes
 from sontra.index.cache import Cache, Namespace
 from sontra.index.reading import Reading, read_blocks
 from sontra.index.segment.layout import VectorTable
-from sontra.index.sequences import Floats, Ints
+from sontra.index.sequences import Floats, Ints, run_starts
 from sontra.kernel.document_sets import DocumentSet
 from sontra.kernel.nearest import UNSEEN, QueryVector, compare_rows
 
@@ -34,6 +35,16 @@ class Nearest(NamedTuple):
 
 
 NONE_NEAR = Nearest(np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros(0, np.int64))
+
+
+def united(some: Sequence[Nearest]) -> Nearest:
+    """Each document once, with the nearest of the passages that were found for it."""
+    if len(some) < 2:
+        return some[0] if some else NONE_NEAR
+    every = Nearest._make(map(np.concatenate, zip(*some, strict=True)))
+    order = np.lexsort((every.words, -every.similarities, every.documents))
+    firsts = order[run_starts(every.documents[order])] if len(order) else order
+    return Nearest._make(column[firsts] for column in every)
 
 
 class Clusters:

@@ -11,6 +11,8 @@ from sontra.index.sequences import Ints
 from sontra.index.vectors.clustering import clustered
 from sontra.index.vectors.keeping import Placed
 from sontra.index.vectors.rows import SCALE_BYTES, Rows, quantised, with_words
+from sontra.records import Document
+from sontra.text.passages import passages_of
 
 Locate = Callable[[Sequence[tuple[int, Sequence[int]]]], Ints]
 """From documents, each with ascending offsets in its text, to the numbers of the words there."""
@@ -28,10 +30,14 @@ def write_vectors(writer: BlockWriter, placed: Sequence[Placed | None], locate: 
     return tables
 
 
-def count_lacking(placed: Sequence[Placed | None]) -> tuple[tuple[str, int], ...]:
+def count_blank(documents: Sequence[Document]) -> int:
+    return sum(not passages_of(one) for one in documents if not one.text or one.text.isspace())
+
+
+def count_lacking(placed: Sequence[Placed | None], blank: int) -> tuple[tuple[str, int], ...]:
     """As `SegmentInfo.lacking`."""
-    complete = Counter(one.model for one in placed if one and one.is_complete)
-    return tuple((model, len(placed) - count) for model, count in sorted(complete.items()))
+    complete = Counter(one.model for one in placed if one and one.rows and one.is_complete)
+    return tuple((model, len(placed) - blank - count) for model, count in sorted(complete.items()))
 
 
 def _write_table(writer: BlockWriter, rows: Rows, owners: Ints, words: Ints) -> VectorTable:

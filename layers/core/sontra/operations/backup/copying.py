@@ -29,7 +29,7 @@ from sontra.operations.backup.exporting import every_record
 from sontra.operations.backup.restoring import NEEDS_KEY, RecordLoader, access_left_behind, load_settings, load_sources
 from sontra.operations.repair.verify import ledger_problems
 from sontra.operations.sources.managing import pause_source, resume_source
-from sontra.operations.upkeep import settle
+from sontra.operations.upkeep import NotEmbedded, settle
 from sontra.operations.wording import counted, listed
 from sontra.records import Record, with_groups
 from sontra.signals.topic_model import read_model
@@ -134,9 +134,16 @@ def load(
     for source in added:
         (pause_source if source.state == "paused" else resume_source)(node, source.id)
     _report(loader, header, [*kept, *kept_sources], tell)
-    tell("Indexing ...")
-    settle(node)
+    _index(node, tell)
     return loader.documents
+
+
+def _index(node: Node, tell: Callable[[str], None]) -> None:
+    tell("Indexing ...")
+    try:
+        settle(node, embedding=lambda status: tell(f"Embedding {counted(status.waiting, 'document')} ..."))
+    except NotEmbedded as error:
+        tell(f"The {error}. `sontra meaning on` tries again")
 
 
 def _report(loader: RecordLoader, header: Header, settings: list[str], tell: Callable[[str], None]) -> None:

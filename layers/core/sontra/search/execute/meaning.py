@@ -1,6 +1,6 @@
 """A query with a vector in one segment: the documents near it, beside those that its words find."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial, reduce
 from heapq import nlargest
 from itertools import chain
@@ -14,7 +14,7 @@ from sontra.index.parts import Part, SegmentInfo, ShardCopy
 from sontra.index.reading import Reading, together
 from sontra.index.segment.fields import DOCUMENT_SHIFT, POSITION_BITS, Field
 from sontra.index.segment.reader import open_segment
-from sontra.index.vectors.reader import NONE_NEAR, Clusters, Nearest, open_clusters
+from sontra.index.vectors.reader import NONE_NEAR, Clusters, Nearest, open_clusters, united
 from sontra.kernel.document_sets import DocumentSet
 from sontra.kernel.nearest import QueryVector
 from sontra.kernel.ranker import Ranker
@@ -48,20 +48,26 @@ class MeaningSearch(SegmentSearch):
         found, *clusters = yield from together(readings)
         if found:
             by_words = Ranker.hits(self._ranker)
-            if clusters and (allowed := self._eligible(by_words)):
-                self._nearest = yield from self._find_nearest(clusters[0], allowed)
+            if clusters:
+                searches = [self._find_nearest(clusters[0], some) for some in self._eligible(by_words) if some]
+                self._nearest = united((yield from together(searches)))
             self._ranker.fuse(by_words, self._nearest, self._similarity, list(self._factors))
         return bool(found)
 
-    def _eligible(self, by_words: DocumentSet) -> DocumentSet:
-        """The documents that could be hits. Where words are required, all that have them are hits by words."""
+    def _eligible(self, by_words: DocumentSet) -> Iterator[DocumentSet]:
+        """The documents that could be hits; then those that each facet counts without its own selection.
+
+        Where words are required, all that have them are hits by words.
+        """
         documents = by_words
         if not (self._query.required or self._query.match_all):
             first, count = self._context.numbered.excluded
             excluded = map(self._ranker.matching, range(first, first + count))
             documents = reduce(DocumentSet.__sub__, excluded, DocumentSet.where(np.ones(by_words.size, bool)))
         documents = self._doc_filter.passing(documents)
-        return reduce(and_, self._doc_filter.fields.selected(documents).values(), documents)
+        fields, selected = self._context.filters.fields, self._doc_filter.fields.selected(documents)
+        for left_out in dict.fromkeys(["", *map(fields.left_out, fields.facets)]):
+            yield reduce(and_, (passing for name, passing in selected.items() if name != left_out), documents)
 
     def _find_nearest(self, clusters: Clusters, allowed: DocumentSet) -> Reading[Nearest]:
         key = clusters, self._similarity.vector, allowed.digest()
@@ -72,12 +78,10 @@ class MeaningSearch(SegmentSearch):
             self._cache.put(_NEAREST, key, found, len(key[1]) + sum(column.nbytes for column in found))
         return found
 
-    def surveyed(self, count: int) -> tuple[int, list[float], list[float]]:
-        """The number of hits, the best scores, and the best similarities."""
+    def surveyed(self, count: int) -> tuple[int, list[float]]:
+        """The number of hits, and the best similarities."""
         hits = self._found()
-        best = self._ranker.best(hits.documents, count) if hits and hits.documents else []
-        similarities = np.sort(self._nearest.similarities)[-count:].tolist()
-        return len(hits.documents) if hits else 0, [score for score, _ in best], similarities
+        return len(hits.documents) if hits else 0, np.sort(self._nearest.similarities)[-count:].tolist()
 
     def rank(self, depth: int, threshold: float) -> None:
         super().rank(depth, threshold)
@@ -113,6 +117,5 @@ class MeaningSearch(SegmentSearch):
 
 def add_survey(answer: ShardAnswer, searches: Sequence[SegmentSearch], count: int) -> None:
     own = [search.surveyed(count) for search in searches if isinstance(search, MeaningSearch)]
-    answer.total = sum(total for total, _, _ in own)
-    answer.scores = nlargest(count, chain.from_iterable(scores for _, scores, _ in own))
-    answer.similarities = nlargest(count, chain.from_iterable(similarities for *_, similarities in own))
+    answer.total = sum(total for total, _ in own)
+    answer.similarities = nlargest(count, chain.from_iterable(similarities for _, similarities in own))
