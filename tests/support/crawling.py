@@ -27,7 +27,8 @@ from tests.support.site import Reply, links, page
 
 def bind_with(stand_in, node, function):
     """`bind`, where the crawl fetches through `stand_in`."""
-    return partial(worker.handle, node, stand_in=stand_in) if function == "crawl" else bind(node, function)
+    crawls = function in ("crawl", "render")
+    return partial(worker.handle, node, stand_in=stand_in) if crawls else bind(node, function)
 
 
 def indexed_texts(node):

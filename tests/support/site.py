@@ -32,6 +32,8 @@ class Asked(NamedTuple):
     path: str
     headers: Message
     time: float
+    method: str = "GET"
+    body: bytes = b""
 
 
 def page(body, title="Page", head=""):
@@ -125,7 +127,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        site, asked = self.server, Asked(self.path, self.headers, time.monotonic())
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        site, asked = self.server, Asked(self.path, self.headers, time.monotonic(), self.command, sent)
         self.close_connection = site.stopping.is_set()
         if self.close_connection:
             return
@@ -139,6 +142,8 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"Content-Type": reply.type, "Content-Length": len(body), **reply.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         self.wfile.write(f"HTTP/1.1 {reply.status} Reply\r\n{head}\r\n".encode() + body)
+
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

@@ -46,6 +46,8 @@ _CAUSES = {
     "listing": "sitemaps and feeds",
     "no_text": "without readable text, indexed by name",
     "needs_render": "pages that need JavaScript, which --render reads",
+    "render_failed": "pages that could not be rendered",
+    "render_blocked": "pages that stay empty, as they were refused a script or data",
     "needs_ocr": "files with scanned pages, which --ocr reads",
     "ocr_failed": "files with scanned pages that could not be recognised",
     "trap": "at the edge of a trap, links not followed",

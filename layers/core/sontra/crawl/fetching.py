@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from sontra.crawl.fetch.fetcher import FetchFailure, FetchResponse
 from sontra.crawl.fetch.requests import Requests, product_token
+from sontra.crawl.render.messages import Rendering
+from sontra.crawl.render.renderer import Renderer, is_to_be_rendered
 from sontra.crawl.session import HostSession
 from sontra.crawl.visit import reading_for
 from sontra.extract.addresses import parts_of
+from sontra.extract.content import extract_fetched
 from sontra.extract.pool import ExtractorPool
-from sontra.extract.results import Extracted, Unreadable
+from sontra.extract.results import Extracted, Fetched, Unreadable
 from sontra.ledger.urls import Url
 from sontra.ports import Clock
 from sontra.threads import CompletionQueue, ThreadPool
@@ -49,16 +52,18 @@ class CompletedFetch(NamedTuple):
     read: Extracted | Unreadable | None
     probe: str = ""
     """The address that was asked for because it cannot exist."""
+    rendering: Rendering | None = None
 
 
 class FetchPool:
     """With `threads=0`, each request is made at once on the caller's thread."""
 
-    def __init__(self, clock: Clock, threads: int, user_agent: str) -> None:
+    def __init__(self, clock: Clock, threads: int, user_agent: str, renderer: Renderer) -> None:
         self.threads = threads
         self.extractors = ExtractorPool()
         self._clock = clock
         self._user_agent = user_agent
+        self._renderer = renderer
         self._pool = ThreadPool()
         self._fetches = CompletionQueue[CompletedFetch](self._pool.start if threads else lambda job: job())
 
@@ -93,6 +98,7 @@ class FetchPool:
         return None
 
     def close(self) -> None:
+        self._renderer.close()
         self.extractors.close()
         self._pool.close()
 
@@ -107,4 +113,18 @@ class FetchPool:
         ended = self._clock.now()
         reading = reading_for(url, result, requests.scope.source, product_token(self._user_agent)) if url else None
         read = self.extractors.extract(reading) if reading else None
-        return CompletedFetch(session, url, origin, result, started, ended, read)
+        fetched = CompletedFetch(session, url, origin, result, started, ended, read)
+        return self._rendered(fetched, requests, reading) if reading and requests.scope.options.renders else fetched
+
+    def _rendered(self, fetched: CompletedFetch, requests: Requests, reading: Fetched) -> CompletedFetch:
+        url, reply = fetched.url, fetched.result
+        assert url and isinstance(reply, FetchResponse)
+        try:
+            raw = fetched.read or extract_fetched(reading)
+        except Unreadable as error:
+            raw = error
+        if isinstance(raw, Unreadable) or not is_to_be_rendered(url, raw, requests.scope.options):
+            return fetched._replace(read=raw)
+        rendering = self._renderer.render(fetched.session, requests, url, reply, reading, raw)
+        result, ended = rendering.overloaded or reply, max(fetched.ended, rendering.last_request)
+        return fetched._replace(result=result, ended=ended, read=rendering.read or raw, rendering=rendering)

@@ -1,5 +1,7 @@
 """What the crawl function is sent, and what it answers."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -10,6 +12,8 @@ class Job(Struct, frozen=True):
     """(source, host)"""
     index_every: float = 0
     """Seconds that new pages may wait to be indexed. A few large parts cost much less than many that get merged."""
+    function: Literal["crawl", "render"] = "crawl"
+    """The one that is to run it. `render` has a browser."""
 
 
 class JobReport(Struct, frozen=True):

@@ -15,6 +15,7 @@ from sontra.crawl.policy.robots import Closed, read_rules
 from sontra.crawl.policy.scope import moved_start
 from sontra.crawl.rechecks import recheck_files, recheck_robots
 from sontra.crawl.removal.moves import read_redirects
+from sontra.crawl.render.messages import Rendering
 from sontra.crawl.session import HostSession
 from sontra.crawl.visit import Visit
 from sontra.ledger.sources import Source, change_source
@@ -64,7 +65,7 @@ class Judge:
         self.fetched += url.role not in ("guess", "folder")
         if invites_retry(result, fetched.ended) and not backoff.gave_up and session.claims.retry(url):
             return
-        outcome = self._visit(session, url).judge(result, fetched.read)
+        outcome = self._visit(session, url, fetched.rendering).judge(result, fetched.read)
         self._follow_start(session, outcome)
         if url.role == "folder" and isinstance(result, FetchResponse) and outcome.after.seen.body != url.seen.body:
             recheck_files(session, result.body)
@@ -145,6 +146,6 @@ class Judge:
         if start != after.moved_to:
             outcome.outlinks.append(Outlink(start, step=0))
 
-    def _visit(self, session: HostSession, url: Url) -> Visit:
+    def _visit(self, session: HostSession, url: Url, rendering: Rendering | None = None) -> Visit:
         node, scope, rules = self.node, session.discovery.scope, session.rules_for(url)
-        return Visit(url, scope, node.clock.now(), self.generation, node.region, self.agent, rules)
+        return Visit(url, scope, node.clock.now(), self.generation, node.region, self.agent, rules, rendering)

@@ -70,7 +70,8 @@ class Outcome:
     def size(self) -> int:
         if self.record is None or self.record.original is None:
             return 0
-        return len(self.record.original.body) + sum(len(document.text) for document in self.record.documents)
+        original, documents = self.record.original, self.record.documents
+        return len(original.body) + len(original.rendered) + sum(len(document.text) for document in documents)
 
 
 def outlinks_in(extracted: Extracted, url: Url, source: Source) -> Iterator[Outlink]:

@@ -19,6 +19,7 @@ from sontra.crawl.policy.robots import RobotsRules
 from sontra.crawl.policy.scope import Scope
 from sontra.crawl.policy.traps import likeness_of
 from sontra.crawl.removal.withdrawals import EXPIRED, is_login_form, is_withdrawn
+from sontra.crawl.render.messages import Rendering
 from sontra.extract.addresses import parts_of
 from sontra.extract.content import extract, read_listing
 from sontra.extract.directives import robots_rules
@@ -49,6 +50,7 @@ class Visit:
     agent: str
     rules: RobotsRules | None = None
     """Those of the URL's origin."""
+    rendering: Rendering | None = None
 
     def judge(self, result: FetchResponse | FetchFailure, read: Extracted | Unreadable | None = None) -> Outcome:
         """`read` is the result of extracting `reading_for`, if that was done already."""
@@ -112,25 +114,44 @@ class Visit:
         etag, modified = (headers.get(name, "")[:_LONGEST_VALIDATOR] for name in ("etag", "last-modified"))
         seen = replace(claimed.seen, body=_body_digest(reply), etag=etag, modified=modified)
         seen = replace(seen, robots=robots_digest(reply), extractor=EXTRACTOR, fetched=int(self.now))
+        seen = replace(seen, rendered=bool(self._rendered))
         if seen.body == claimed.seen.body and is_current(claimed):
             return self._unchanged(reply.status, seen)
         extracted = self._extract(reply, read)
         if extracted.redirect:
             return self._redirected(reply.status, extracted.redirect)
-        outcome = self._by_directives(reply, extracted, seen)
-        if self._is_behind_login(outcome, extracted, reply):
+        markup = self._rendered or reply.body
+        outcome = self._unrendered(reply, extracted, seen) or self._by_directives(reply, extracted, seen)
+        if self._is_behind_login(outcome, extracted, markup):
             return self._removed(reply.status, "login", _LOGIN)
         outcome.after = _with_dropped_links(outcome.after, extracted.links_dropped)
-        outcome.answered = claimed.role != "guess"
+        outcome.answered = claimed.role != "guess" and outcome.after.state != "error"
         outcome.outlinks += outlinks_in(extracted, claimed, self.scope.source)
         if extracted.documents:
-            outcome.likeness = likeness_of(claimed.url, reply.body, extracted.documents, outcome.transformed)
+            outcome.likeness = likeness_of(claimed.url, markup, extracted.documents, outcome.transformed)
         return outcome
 
-    def _is_behind_login(self, outcome: Outcome, extracted: Extracted, reply: FetchResponse) -> bool:
+    @property
+    def _rendered(self) -> bytes:
+        return self.rendering.markup if self.rendering else b""
+
+    def _unrendered(self, reply: FetchResponse, extracted: Extracted, seen: Seen) -> Outcome | None:
+        """For a page that was to be rendered and was not. Its shell never takes the place of what the index has."""
+        if self.rendering is None or self.rendering.read:
+            return None
+        if self.rendering.failure:
+            outcome = self._failed(reply.status, "render_failed", self.rendering.failure)
+        elif self.claimed.stored:
+            outcome = self._unchanged(reply.status, self.claimed.seen)
+        else:
+            outcome = self._by_directives(reply, extracted, seen)
+        outcome.after = replace(outcome.after, needs="render" if self.rendering.is_deferred else "")
+        return outcome
+
+    def _is_behind_login(self, outcome: Outcome, extracted: Extracted, markup: bytes) -> bool:
         """A form that has taken a page's place. One that was always there is a page like any other."""
         was_page = outcome.transformed or "login" in (self.claimed.cause, self.claimed.before_error[0])
-        return was_page and bool(extracted.documents) and is_login_form(extracted.documents[0], reply.body)
+        return was_page and bool(extracted.documents) and is_login_form(extracted.documents[0], markup)
 
     def _extract(self, reply: FetchResponse, read: Extracted | Unreadable | None) -> Extracted:
         url, role = self.claimed.url, self.claimed.role
@@ -186,12 +207,14 @@ class Visit:
         seen = replace(seen.of(documents), content=content, media=bool(own_media))
         changed = seen.content != claimed.seen.content or not claimed.stored
         cause, detail = ("no_text", _NO_TEXT) if extracted.textless else ("", "")
+        if self.rendering and self.rendering.read:
+            cause = "render_blocked" if self.rendering.is_blocked else cause
+            detail = "; ".join(filter(None, [detail, self.rendering.remark]))[:_LONGEST_DETAIL]
         after = self._after(reply.status, changed, cause=cause, detail=detail, seen=seen, moved_to="", withdrawn=0)
         outcome = Outcome(claimed, replace(after, indexed=bool(documents), stored=True, needs=extracted.needs))
         if changed or claimed.unsure:
-            original = Original(
-                reply.body, extracted.content_type, int(self.now), reply.headers.get("x-robots-tag", "")
-            )
+            robots = reply.headers.get("x-robots-tag", "")
+            original = Original(reply.body, extracted.content_type, int(self.now), robots, rendered=self._rendered)
             outcome.record = self._record(
                 documents=documents,
                 links=extracted.links,

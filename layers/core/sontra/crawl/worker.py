@@ -2,6 +2,7 @@
 
 A URL is claimed (`frontier/claims.py`), fetched (`fetching.py`), judged (`judging.py`) and saved (`saving.py`).
 Only fetching, and extraction in other processes, happens on other threads. Every write happens on this one.
+The render function is the same, run where there is a browser.
 """
 
 from contextlib import closing, suppress
@@ -22,6 +23,7 @@ from sontra.crawl.frontier.leases import drop_lease, renew_lease
 from sontra.crawl.jobs import Job, JobReport
 from sontra.crawl.judging import Judge
 from sontra.crawl.pacing import Pacer
+from sontra.crawl.render.renderer import Renderer
 from sontra.crawl.saving import Saver
 from sontra.crawl.session import HostSession
 from sontra.errors import SontraError
@@ -46,8 +48,9 @@ def handle(node: Node, payload: bytes, deadline: float, stand_in: Fetcher | None
     job = msgspec.msgpack.decode(payload, type=Job)
     agent = read_settings(node).user_agent or DEFAULT_AGENT
     judge = Judge(node, read_membership(node).generation, product_token(agent))
-    pool = FetchPool(node.clock, 0 if stand_in else _THREADS, agent)
     with closing(HttpFetcher()) as web:
+        renderer = Renderer(node, stand_in or web, has_browser=job.function == "render")
+        pool = FetchPool(node.clock, 0 if stand_in else _THREADS, agent, renderer)
         return msgspec.msgpack.encode(_Worker(node, job, pool, judge, deadline).run(stand_in or web))
 
 

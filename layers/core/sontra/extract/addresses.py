@@ -57,6 +57,20 @@ def normalise(address: str, base: str | None = None) -> str | None:
     return url if url and len(url) <= limits.URL_BYTES else None
 
 
+def is_route(fragment: str) -> bool:
+    """Whether it names one of an application's pages, as /guide and !guide do, and not a place in a page."""
+    return fragment.startswith(("/", "!"))
+
+
+def with_route(address: str, base: str | None = None) -> str | None:
+    """`normalise`, keeping a fragment that is a route. The route / is the application's own address."""
+    url, fragment = normalise(address, base), address.strip(_PADDING).partition("#")[2].partition("#")[0]
+    if not (url and is_route(fragment) and fragment.strip("!/?")):
+        return url
+    routed = _join(f"#{fragment}", url)
+    return routed if 0 < len(routed) <= limits.URL_BYTES else None
+
+
 def require_address(text: str) -> str:
     """`normalise` for an address that a user gave."""
     if url := normalise(text):

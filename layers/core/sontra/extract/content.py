@@ -33,6 +33,10 @@ def extract(
 def extract_fetched(fetched: Fetched, isolate: Callable[[Fetched], Extracted] = extract_isolated) -> Extracted:
     """`isolate` reads binary files, and pages that are very large or tangled."""
     headers = {name.lower(): value for name, value in fetched.headers.items()}
+    if fetched.rendered:
+        # When the shell last changed says nothing of its content.
+        headers.pop("last-modified", None)
+        fetched, headers["content-type"] = replace(fetched, body=fetched.rendered), "text/html; charset=utf-8"
     if fetched.body.startswith(_GZIP):
         headers["content-type"] = unpacked_type(headers.get("content-type", ""), fetched.url)
     with as_unreadable():

@@ -40,6 +40,8 @@ class Fetched(Struct, frozen=True):
     agent: str = "sontra"
     """The name, in lower case, that robots directives may address."""
     recognised: tuple[ScannedPage, ...] = ()
+    rendered: bytes = b""
+    """What a browser made of the body. It is read in the body's place."""
 
     @property
     def content_type(self) -> str:

@@ -33,7 +33,8 @@ def extracted_again(record: Record, options: Options, agent: str = "sontra") -> 
         "content-language": before.language,
         "x-robots-tag": original.robots,
     }
-    fetched = Fetched(original.body, before.url or record.key, headers, options, agent, original.recognised)
+    url = before.url or record.key
+    fetched = Fetched(original.body, url, headers, options, agent, original.recognised, original.rendered)
     try:
         extracted = extract_fetched(fetched)
     except Unreadable as error:

@@ -157,7 +157,8 @@ def split_by_size(records: Iterable[Record], most_bytes: int = BATCH_BYTES) -> I
     size = 0
     for record in records:
         batch.append(record)
-        size += _RECORD_BYTES + _LINK_BYTES * len(record.links) + (len(record.original.body) if record.original else 0)
+        size += _RECORD_BYTES + _LINK_BYTES * len(record.links)
+        size += len(record.original.body) + len(record.original.rendered) if record.original else 0
         for document in record.documents:
             size += len(document.text) + len(document.title)
         if size >= most_bytes:

@@ -57,6 +57,7 @@ class Seen(Struct, frozen=True, array_like=True):
     """When its body was last sent."""
     media: bool = False
     """It shows images or videos that its host's robots.txt could forbid."""
+    rendered: bool = False
 
     def of(self, documents: Sequence[Document]) -> "Seen":
         """With the title and size of the page among these."""

@@ -160,7 +160,8 @@ def _read(node: Node, part: Part, rules: Mapping[str, int]) -> _Step:
                 continue
             step.records.append(fresh)
             step.revisit += [record.key] if record.source and outcome != EXTRACTED else []
-            size += sum(len(one.text) for one in fresh.documents) + (len(fresh.original.body) if fresh.original else 0)
+            size += sum(len(one.text) for one in fresh.documents)
+            size += len(fresh.original.body) + len(fresh.original.rendered) if fresh.original else 0
     step.complete = True
     return step
 

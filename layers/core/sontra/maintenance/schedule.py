@@ -55,4 +55,4 @@ def _start_crawls(node: Node) -> None:
     folders = {source.id for source in sources.values() if source.folder and not node.platform.on_operators_machine}
     leasing = Leasing(node, read_membership(node), sources, only=node.region)
     for region, job in leasing.jobs(host for host in hosts if host.source not in folders):
-        node.invoker.send(region, "crawl", msgspec.msgpack.encode(job))
+        node.invoker.send(region, job.function, msgspec.msgpack.encode(job))

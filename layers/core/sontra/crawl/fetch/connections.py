@@ -31,6 +31,8 @@ class Exchange:
     target: str
     """It is sent as it is written. The pool would escape it anew, which some servers take for another address."""
     deadline: float
+    method: str = "GET"
+    body: bytes = b""
     may_reuse: bool = True
     reused: bool = False
     """Whether it went over a connection that had been idle. The pool sets it."""
@@ -135,9 +137,9 @@ class Pool(HTTPConnectionPool):
 
     def send(self, exchange: Exchange, headers: dict[str, str]) -> BaseHTTPResponse:
         """The reply with its body unread. The connection comes back when that has been read to its end."""
-        timeout = time_left(exchange.deadline)
+        method, body, timeout = exchange.method, exchange.body or None, time_left(exchange.deadline)
         return self.urlopen(
-            "GET", "/", headers=headers, redirect=False, timeout=timeout, preload_content=False, exchange=exchange
+            method, "/", body, headers, redirect=False, timeout=timeout, preload_content=False, exchange=exchange
         )
 
     def _new_conn(self) -> Any:

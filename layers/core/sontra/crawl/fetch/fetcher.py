@@ -25,6 +25,8 @@ class FetchRequest(Struct, frozen=True):
     """The most bytes after decompression; by default, what the reply's type allows."""
     cut: bool = False
     """Keep the start of a longer body, rather than fail."""
+    method: str = "GET"
+    body: bytes = b""
 
 
 class FetchResponse(Struct, frozen=True):

@@ -44,7 +44,9 @@ class HttpFetcher:
         address, deadline = parts_of(request.url), time.monotonic() + request.timeout
         try:
             pool = self._pool_for(address.scheme, address.host, address.port, request.access)
-            response = _send(pool, Exchange(request.url[len(address.origin) :], deadline), request.headers)
+            # What fails on an idle connection is sent again, which a POST must not be.
+            target, may_reuse = request.url[len(address.origin) :], request.method != "POST"
+            response = _send(pool, Exchange(target, deadline, request.method, request.body, may_reuse), request.headers)
             try:
                 return self._read(response, request, deadline)
             finally:
@@ -111,7 +113,7 @@ def _send(pool: Pool, exchange: Exchange, headers: dict[str, str]) -> BaseHTTPRe
         if not (exchange.reused and response.status == http.client.REQUEST_TIMEOUT):
             return response
         _release(response)
-    return _send(pool, Exchange(exchange.target, exchange.deadline, may_reuse=False), headers)
+    return _send(pool, Exchange(exchange.target, exchange.deadline, exchange.method, may_reuse=False), headers)
 
 
 def _release(response: BaseHTTPResponse) -> None:

@@ -50,6 +50,7 @@ class Requests:
 
     def page(self, url: Url, now: float) -> FetchResponse | FetchFailure:
         seen, validators = url.seen, {}
+        url = replace(url, url=url.url.partition("#")[0]) if "#" in url.url else url
         if is_current(url) and now - seen.fetched < _VALIDATED_FOR:
             validators = {"If-None-Match": seen.etag, "If-Modified-Since": seen.modified}
         result = self._page(url, {name: value for name, value in validators.items() if value})
@@ -136,7 +137,17 @@ class Requests:
 
     def probe(self, url: str) -> FetchResponse | FetchFailure:
         """An address that has no row."""
-        return self._page(Url(url), {})
+        return self._page(Url(url.partition("#")[0]), {})
+
+    def resource(self, url: str, method: str, headers: dict[str, str], body: bytes) -> FetchRequest:
+        """A rendered page's request. The source's own headers and cookies outrank the page's."""
+        request = self._request(url, "asset", Cookies(parts_of(url).origin), {"Accept": "*/*", **headers})
+        of_gates = self.gates.cookies_for(url).header_for(url)
+        cookies = request.headers.get("Cookie", ""), headers.get("Cookie", ""), of_gates
+        pairs = [pair.strip() for some in cookies for pair in some.split(";") if pair.strip()]
+        cookie = "; ".join({pair.partition("=")[0]: pair for pair in reversed(pairs)}.values())
+        sent = request.headers | ({"Cookie": cookie} if cookie else {})
+        return replace(request, headers=sent, limit=limits.HTML_BYTES, method=method, body=body)
 
     def robots(self, origin: str) -> FetchResponse | FetchFailure:
         url, cookies = f"{origin}/robots.txt", Cookies(origin)
@@ -163,8 +174,9 @@ class Requests:
 
 
 def is_current(url: Url) -> bool:
-    """Whether the same body would leave the index as it is."""
-    return bool(url.seen.body) and not url.unsure and url.seen.extractor == EXTRACTOR
+    """Whether the same body would leave the index as it is. A shell stays the same while its data changes."""
+    is_shell = url.seen.rendered or url.needs == "render"
+    return bool(url.seen.body) and not (url.unsure or is_shell) and url.seen.extractor == EXTRACTOR
 
 
 def robots_digest(reply: FetchResponse) -> int:

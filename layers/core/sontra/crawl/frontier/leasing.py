@@ -30,28 +30,36 @@ class Leasing:
     only: str = ""
     """Lease for this region alone, as its schedule does. Otherwise lease for whichever region should have a host."""
     avoided: Collection[str] = ()
+    has_browser: bool = False
+    """Whoever asks will run the render function itself, should the engine lack it."""
 
     def jobs(self, hosts: Iterable[Host]) -> list[tuple[str, Job]]:
         """Lease those of the hosts that have a free seat, and give the jobs with their regions."""
         leased: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-        tickets: dict[tuple[str, bool], str] = {}
+        tickets: dict[tuple[str, bool, bool], str] = {}
         for host in hosts:
             source = self.sources.get(host.source)
             if source is None or source.state != "active":
                 # A worker found it just as its source was paused or removed.
                 align_host(self.node, host.source, host.name)
             elif region := self._region_for(host):
-                kind = region, source.folder
+                kind = region, source.folder, self._renders(source)
                 if kind not in tickets or len(leased[region, tickets[kind]]) >= _HOSTS_IN_A_JOB:
                     tickets[kind] = self.node.new_name()
                 host = change_host(self.node, host.source, host.name, partial(self._leased, region, tickets[kind]))
                 if host.lease_of(tickets[kind]):
                     leased[region, tickets[kind]].append((host.source, host.name))
-        return [(region, Job(ticket, tuple(keys))) for (region, ticket), keys in leased.items() if keys]
+        return [(region, self._job(ticket, keys)) for (region, ticket), keys in leased.items() if keys]
 
     def regions_for(self, source: Source) -> list[str]:
         allowed = [region for region in self.membership.working if region in (source.options.regions or [region])]
         return [region for region in allowed if region not in self.avoided] or allowed
+
+    def _renders(self, source: Source) -> bool:
+        return source.options.renders and (self.has_browser or "render" not in self.node.lacks)
+
+    def _job(self, ticket: str, hosts: list[tuple[str, str]]) -> Job:
+        return Job(ticket, tuple(hosts), function="render" if self._renders(self.sources[hosts[0][0]]) else "crawl")
 
     def _region_for(self, host: Host) -> str:
         source, now, leases = self.sources[host.source], self.node.clock.now(), self._live(host)

@@ -186,6 +186,8 @@ class Scope:
             return "" if self.options.keep_assets else "the source keeps no images or styles"
         if role not in ("page", "document"):
             return ""
+        if "#" in url and not self.options.renders:
+            return "it is a route within an application, and the source does not render (--render)"
         if self.options.include and not first_match(self.options.include, url):
             return "it matches no include pattern"
         for other, address in self.overlapping(url):

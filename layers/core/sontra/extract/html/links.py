@@ -11,6 +11,7 @@ from sontra.extract.addresses import normalise
 from sontra.extract.html.nosnippet import is_bracketed, unbracketed
 from sontra.extract.html.pagers import addresses_of_control
 from sontra.extract.html.parsing import parse
+from sontra.extract.html.routes import Routes
 from sontra.extract.html.scripts import addresses_in_handler
 from sontra.extract.html.viewers import files_behind, is_file
 from sontra.extract.labels import one_line
@@ -44,7 +45,10 @@ def resolve_all(addresses: Iterable[str | None], base: str, url: str) -> tuple[s
     return tuple(address for address in resolved if address and address != url)
 
 
-def read_links(tree: LexborHTMLParser | LexborNode, base: str, url: str, encoding: str) -> PageLinks:
+def read_links(
+    tree: LexborHTMLParser | LexborNode, base: str, url: str, encoding: str, routes: Routes | None = None
+) -> PageLinks:
+    resolve = routes.resolve if routes else normalise
     links: dict[Link, LexborNode] = {}
     others: list[str] = []
     for node in _leading_elements(tree):
@@ -58,8 +62,8 @@ def read_links(tree: LexborHTMLParser | LexborNode, base: str, url: str, encodin
             others += _embedded(node, base)
         elif href.startswith("javascript:"):
             others += addresses_in_handler(unquote(href), _label_of(node))
-        elif not href.startswith("#") and "nofollow" not in (attributes.get("rel") or "").lower():
-            target = normalise(href if href.isascii() else _with_query_in(encoding, href), base)
+        elif (routes or not href.startswith("#")) and "nofollow" not in (attributes.get("rel") or "").lower():
+            target = resolve(href if href.isascii() else _with_query_in(encoding, href), base)
             if target and target != url:
                 links[_link_to(target, node)] = node
                 if "?" in href or "/#" in href:

@@ -20,6 +20,7 @@ from sontra.extract.html.media import Media, find_media, linked_media, media_doc
 from sontra.extract.html.navigation import remove_navigation
 from sontra.extract.html.nosnippet import bracket_nosnippet, with_stretches
 from sontra.extract.html.pagers import files_in_attributes, pages_by_number
+from sontra.extract.html.routes import Routes
 from sontra.extract.html.scripts import addresses_in_script, forwarding_in
 from sontra.extract.html.shells import is_shell
 from sontra.extract.html.text import read_text
@@ -48,7 +49,8 @@ def read_page(
     found = values_in_page(tree, options) if options.fields else {}
     bracket_nosnippet(tree)
     unread = remove_labels(find_unread(tree.body)) if tree.body else []
-    links, others = read_links(tree, base, url, encoding)
+    routes = Routes(tree, base, url) if fetched.rendered else None
+    links, others = read_links(tree, base, url, encoding, routes)
     others += head.addresses("next", "prev", "alternate")
     others += [address for script in head.scripts for address in addresses_in_script(script)]
     others += [*pages_by_number(tree, head.scripts), *files_in_attributes(tree, fetched.body)]
@@ -57,6 +59,7 @@ def read_page(
     apply_changes(unread)
 
     page, shown, contexts = _read_content(tree, head, fetched, encoding, links, is_rendered)
+    page = routes.with_anchors(page) if routes else page
     limit = snippet_limit([*directives, *fetched.headers.get("x-robots-tag", "").split("\n")], agent)
     page = replace(with_stretches(page), snippet_limit=limit)
     page = replace(page, fields=page_fields(found, page)) if found else page
@@ -77,7 +80,7 @@ def read_page(
         canonical="".join(resolve_all(head.addresses("canonical")[:1], base, url)),
         redirect="".join(resolve_all([_forwarding(refresh, head, page)], base, url)),
         textless=not (page.text or is_frameset),
-        needs="render" if tree.body and not is_rendered and is_shell(page, tree.body, head, fetched.body) else "",
+        needs="render" if tree.body and not is_rendered and is_shell(page, tree.body, head, fetched) else "",
     )
 
 

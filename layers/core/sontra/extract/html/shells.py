@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from sontra.extract.html.head import Head
+from sontra.extract.results import Fetched
 from sontra.records import Document
 
 _BRIEF = 500
@@ -41,9 +42,9 @@ _LOADS = re.compile(r"\bfetch\(|XMLHttpRequest|\baxios\b|\$\.(?:ajax|get|getJSON
 _SCRIPT = re.compile(rb"<script\b(?![^>]*(?:json|template))", re.IGNORECASE)
 
 
-def is_shell(page: Document, body: LexborNode, head: Head, markup: bytes) -> bool:
+def is_shell(page: Document, body: LexborNode, head: Head, fetched: Fetched) -> bool:
     """`body` is without its navigation and its hidden parts, as the page's text is."""
-    if len(page.text) > _FRAMED or not (head.scripts or _SCRIPT.search(markup)):
+    if len(page.text) > _FRAMED or not (head.scripts or fetched.rendered or _SCRIPT.search(fetched.body)):
         return False
     if len(page.text) > _BRIEF:
         main = body.css_first("main,[role=main]")

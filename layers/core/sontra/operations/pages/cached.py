@@ -78,10 +78,10 @@ def cached_copy(node: Node, key: str, settings: Settings | None = None, rights: 
         title=page.title,
         language=page.language,
         fetched=original.fetched,
-        content_type=original.content_type,
+        content_type="text/html; charset=utf-8" if original.rendered else original.content_type,
         filename=name if name.lower().endswith(f".{page.filetype}") else f"{name}.{page.filetype}",
         document=page,
-        body=original.body,
+        body=original.rendered or original.body,
     )
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from sontra.cluster.copies import find_record, reachable_shard_copies
 from sontra.cluster.state import read_cluster_state
+from sontra.crawl.frontier.routes import page_named
 from sontra.crawl.policy.claims import Claims
 from sontra.crawl.policy.scope import Scope
 from sontra.extract.addresses import extension_of, require_address
@@ -53,7 +54,7 @@ class Explanation(Struct, frozen=True):
 
 def explain(node: Node, address: str) -> Explanation:
     """Why a URL is in the index or is not."""
-    url = require_address(address)
+    url = page_named(node, address) or require_address(address)
     row, sources = read_urls(node, [url])[0], {source.id: source for source in read_sources(node)}
     if row and row.forgotten:
         return _forgotten(node, url)

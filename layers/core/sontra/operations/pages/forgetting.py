@@ -12,6 +12,7 @@ from sontra.cluster.root import read_root
 from sontra.cluster.root_cache import FRESH_SECONDS
 from sontra.cluster.source_mirror import mirror_sources
 from sontra.cluster.state import ClusterState, read_other_roots
+from sontra.crawl.frontier.routes import page_named
 from sontra.errors import BadInput, Damaged, NotFound, Unavailable
 from sontra.extract.addresses import normalise, require_address
 from sontra.ledger.bans import Ban, change_ban, read_bans
@@ -43,7 +44,7 @@ def forget(node: Node, address: str) -> Forgotten:
     `Unavailable` names the regions that have not confirmed. The ban stands even then, and the schedule finishes it.
     """
     typed = address.strip()
-    url = normalise(typed)
+    url = page_named(node, typed)
     bans = [impose(node, url)] if url else []
     publish_bans(node)
     silent = unconfirmed_regions(node)
@@ -87,7 +88,7 @@ def lift(node: Node, address: str) -> Forgotten:
 
     The next crawl fetches the addresses; an import must be repeated.
     """
-    named = _find(node, address.strip()) or _find(node, normalise(address))
+    named = _find(node, address.strip()) or _find(node, page_named(node, address))
     if not named:
         raise NotFound(f"{address} is not forgotten. `sontra forget --list` shows what is")
     group = _group(read_bans(node), named)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 
-from sontra.extract.addresses import require_address
+from sontra.extract.addresses import require_address, with_route
 from sontra.ledger.hosts import PENDING, Host, read_hosts
 from sontra.ledger.sources import read_sources
 from sontra.ledger.urls import CAUSE, STATES, Url, host_of, key_of, urls_on
@@ -31,9 +31,10 @@ def list_problems(
     label = PENDING if held else CAUSE + cause if cause else "error"
     hosts = {(host.source, host.name): host for one in sources for host in read_hosts(node, one)}
     wanted = {key: host for key, host in hosts.items() if (host.held if held else _may_have(host, label))}
+    after = after and (with_route(after) or require_address(after))
     listed = (
         row
-        for row in _rows(node, list(wanted.values()), after and require_address(after), most_sorted)
+        for row in _rows(node, list(wanted.values()), after, most_sorted)
         if (row.source, row.host) in wanted and label in row.labels and (row.at_risk or not held)
         if not cause or cause in row.causes
     )

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sontra.crawl.frontier.leases import drop_lease
 from sontra.crawl.frontier.leasing import Leasing
 from sontra.crawl.jobs import Job, JobReport
+from sontra.crawl.render.chromium import has_chromium
 from sontra.errors import SontraError
 from sontra.ledger.hosts import Host, change_host
 from sontra.ledger.membership import read_membership
@@ -43,6 +44,7 @@ class Dispatcher:
         self._running: dict[str, Job] = {}
         self._ended: SimpleQueue[_Ended | None] = SimpleQueue()
         self._avoided: set[str] = set()
+        self._has_browser = "render" in node.lacks and has_chromium()
 
     @property
     def running(self) -> bool:
@@ -50,14 +52,16 @@ class Dispatcher:
 
     def start(self, sources: Mapping[str, Source], hosts: Iterable[Host]) -> list[Host]:
         """Lease what can be leased and start work on it. Gives the hosts that someone could work on at all."""
-        leasing = Leasing(self._node, read_membership(self._node), sources, avoided=self._avoided)
+        leasing = Leasing(
+            self._node, read_membership(self._node), sources, avoided=self._avoided, has_browser=self._has_browser
+        )
         workable = [
             host for host in hosts if host.source not in sources or self._can_read(leasing, sources[host.source])
         ]
         for region, job in leasing.jobs(workable):
             self._running[job.ticket] = job
             here = sources[job.hosts[0][0]].folder and not self._node.platform.on_operators_machine
-            in_background(self._run, region, job, here)
+            in_background(self._run, region, job, here or job.function in self._node.lacks)
         return workable
 
     def wait(self, seconds: float) -> None:
@@ -109,7 +113,7 @@ class Dispatcher:
 
                 reply = handle(node, payload, node.clock.now() + _FUNCTION_SECONDS)
             else:
-                reply = node.invoker.call(region, "crawl", payload, _FUNCTION_SECONDS)
+                reply = node.invoker.call(region, job.function, payload, _FUNCTION_SECONDS)
             self._ended.put(_Ended(region, job, msgspec.msgpack.decode(reply, type=JobReport)))
         except Exception as error:
             self._ended.put(_Ended(region, job, error))

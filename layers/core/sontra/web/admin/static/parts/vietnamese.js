@@ -108,6 +108,8 @@ export const VIETNAMESE = {
     "Hệ thống không tự đọc được các trang này. Hãy chạy “sontra work” trên một máy của bạn.",
   "No text": "Không có chữ",
   "Needs JavaScript": "Cần JavaScript",
+  "Could not be rendered": "Không dựng được trang",
+  "Refused a script or data": "Bị từ chối mã hoặc dữ liệu",
   "Has scanned pages": "Có trang quét",
   "Crawler trap": "Bẫy thu thập",
   "Perhaps replaced": "Có thể đã bị thay",

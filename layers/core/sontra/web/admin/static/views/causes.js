@@ -27,6 +27,8 @@ const CAUSES = {
   unsupported: t("Format without text"),
   no_text: t("No text"),
   needs_render: t("Needs JavaScript"),
+  render_failed: t("Could not be rendered"),
+  render_blocked: t("Refused a script or data"),
   needs_ocr: t("Has scanned pages"),
   ocr_failed: t("Scan could not be recognised"),
   trap: t("Crawler trap"),

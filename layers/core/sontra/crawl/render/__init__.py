@@ -1,0 +1,1 @@
+"""Rendering pages in a browser that has no network of its own."""

@@ -1,0 +1,144 @@
+"""The part of a visit that renders its page, if the page needs that. It runs on the fetching thread."""
+
+import re
+import threading
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from sontra.crawl.fetch.fetcher import Fetcher, FetchResponse
+from sontra.crawl.fetch.requests import Requests
+from sontra.crawl.render.chromium import require_chromium
+from sontra.crawl.render.messages import RenderFailure, Rendering, RenderJob, Snapshot
+from sontra.crawl.render.resources import Resources
+from sontra.crawl.render.sharing import HostTurns, SharedReplies
+from sontra.crawl.session import HostSession
+from sontra.errors import BadInput
+from sontra.extract.addresses import normalise, parts_of
+from sontra.extract.content import extract_fetched
+from sontra.extract.decoding import decode
+from sontra.extract.results import Extracted, Fetched, Unreadable
+from sontra.ledger.sources import SourceOptions
+from sontra.ledger.urls import Url, host_of, read_urls
+from sontra.node import Node
+
+if TYPE_CHECKING:
+    from sontra.crawl.render.browser import Browser
+
+_STUB_CHARACTERS = 300
+_SAYS_IT_FORWARDS = re.compile("redirect|chuyển hướng", re.IGNORECASE)
+_NEARLY_ALL = 0.9
+_LONGEST_NAMED = 120
+
+
+def is_to_be_rendered(url: Url, raw: Extracted, options: SourceOptions) -> bool:
+    """No script can take back what a page's markup forbids. A route has nothing but its application's markup."""
+    if url.role != "page" or not raw.documents or raw.documents[0].filetype != "html" or raw.noindex or raw.redirect:
+        return False
+    return options.render_all or raw.needs == "render" or "#" in url.url
+
+
+class Renderer:
+    """One worker's. Without a browser of its own, it leaves the pages that need one for another to read."""
+
+    def __init__(self, node: Node, web: Fetcher, has_browser: bool) -> None:
+        self._node = node
+        self._web = web
+        self._has_browser = has_browser
+        self._shared = SharedReplies(node.clock)
+        self._turns: defaultdict[tuple[str, str], HostTurns] = defaultdict(HostTurns)
+        self._lock = threading.Lock()
+        self._browser: Browser | None = None
+        self._is_closed = False
+
+    def render(
+        self, session: HostSession, requests: Requests, url: Url, reply: FetchResponse, fetched: Fetched, raw: Extracted
+    ) -> Rendering:
+        if not self._has_browser:
+            return Rendering(is_deferred=True)
+        resources = self._resources(session, requests, url)
+        markup, language = decode(reply.body, fetched.content_type), raw.documents[0].language
+        cookies, seconds = reply.headers.get("set-cookie", ""), session.source.options.timeout
+        job = RenderJob(resources.address, markup, resources, seconds, language, cookies)
+        try:
+            snapshot = self._started().render(job)
+            read = extract_fetched(replace(fetched, rendered=snapshot.markup))
+            rendering = _judged(url, snapshot, _with_shell(read, raw), resources)
+        except (RenderFailure, Unreadable) as failure:
+            rendering = Rendering(failure=f"it could not be rendered: {failure}")
+        finally:
+            last_request = resources.close()
+        if resources.error:
+            raise resources.error
+        return rendering._replace(overloaded=resources.overloaded, last_request=last_request)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        if self._browser:
+            self._browser.close()
+
+    def _started(self) -> "Browser":
+        with self._lock:
+            if self._is_closed:
+                raise RenderFailure("the crawl was stopped")
+            self._browser = self._browser or _new_browser()
+            return self._browser
+
+    def _resources(self, session: HostSession, requests: Requests, url: Url) -> Resources:
+        def turns_at(host: str) -> HostTurns:
+            with self._lock:
+                return self._turns[url.source, host]
+
+        def is_forgotten(address: str) -> bool:
+            return any(row and row.forgotten for row in read_urls(self._node, [address]))
+
+        def is_over() -> bool:
+            return url not in session.pacer.in_flight
+
+        own, origin = turns_at(url.host), parts_of(url.url).origin
+        own.rules[origin], own.last_ended = session.robots[origin], self._node.clock.now()
+        return Resources(url, requests, self._node.clock, self._shared, turns_at, is_forgotten, is_over, self._web)
+
+
+def _new_browser() -> "Browser":
+    try:
+        require_chromium()
+    except BadInput as error:
+        raise RenderFailure(str(error)) from None
+    from sontra.crawl.render.browser import Browser
+
+    return Browser()
+
+
+def _with_shell(read: Extracted, raw: Extracted) -> Extracted:
+    """The snapshot has no scripts, and so none of the addresses that were found in them."""
+    found = () if read.nofollow else tuple(dict.fromkeys((*read.found, *raw.found)))
+    return replace(read, found=found, content_type=raw.content_type)
+
+
+def _judged(url: Url, snapshot: Snapshot, read: Extracted, resources: Resources) -> Rendering:
+    if not read.documents:
+        raise RenderFailure("its scripts leave no page")
+    text, is_empty = read.documents[0].text, bool(read.needs)
+    read = replace(read, needs="")
+    if (target := normalise(snapshot.went_to)) and target.startswith("http"):
+        is_stub = len(text) < _STUB_CHARACTERS and (host_of(target) == url.host or _SAYS_IT_FORWARDS.search(text))
+        if is_empty or is_stub:
+            return Rendering(snapshot.markup, replace(read, redirect=target))
+        read = read if read.nofollow else replace(read, found=(*read.found, target))
+    # An application whose data is away says so in the page. That must not take the place of what it said before.
+    if is_empty or (url.indexed and len(text) < _NEARLY_ALL * url.seen.size):
+        if resources.failed:
+            raise RenderFailure(_first_of(resources.failed))
+        if snapshot.is_late:
+            raise RenderFailure(f"its requests were not answered within {resources.requests.scope.options.timeout:g} s")
+    lacking = resources.refused | resources.failed
+    remark = f"it was rendered without {_first_of(lacking)}" if lacking else "it was rendered"
+    return Rendering(snapshot.markup, read, remark, is_blocked=is_empty and bool(lacking))
+
+
+def _first_of(reasons: dict[str, str]) -> str:
+    url, reason = next(iter(reasons.items()))
+    return f"{url[:_LONGEST_NAMED]}: {reason}" + f"; and {len(reasons) - 1:,} more" * (len(reasons) > 1)
