@@ -1,21 +1,16 @@
-"""Looking terms up in a dictionary, and scanning all postings."""
+"""Looking terms up in a dictionary."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
-from sontra.index.blocks import Arrays, to_value
 from sontra.index.cache import Cache
-from sontra.index.reading import Place, Reading, read_places, stream_blocks
+from sontra.index.reading import Place, Reading, read_places
 from sontra.index.segment.layout import BlockIndex, TermBlock
-from sontra.index.sequences import Ints
-from sontra.ports import ObjectStore
 from sontra.text.english import SUFFIX_MARK
 
 _AFTER_SUFFIXES = chr(ord(SUFFIX_MARK) + 1)
-_BLOCKS_AT_ONCE = 64
 
 
 Dictionary = tuple[str, BlockIndex[str]]
@@ -77,20 +72,3 @@ def _entry(name: str, block: TermBlock, at: int) -> TermInfo:
         sum(positions[first:at]),
         positions[at],
     )
-
-
-def scan(store: ObjectStore, name: str, dictionary: BlockIndex[str]) -> Iterator[tuple[list[str], Ints, Ints]]:
-    """Every posting, some terms at a time: the terms, then a term's index and a document, each pair once."""
-    term_blocks = (to_value(block, TermBlock) for block in stream_blocks(store, name, dictionary.spans))
-    for first in range(0, len(dictionary.spans), _BLOCKS_AT_ONCE):
-        some = [next(term_blocks) for _ in dictionary.spans[first : first + _BLOCKS_AT_ONCE]]
-        groups = stream_blocks(store, name, [span for block in some for span in block.postings])
-        gaps = np.concatenate([Arrays(group).narrow(0) for group in groups])
-        sizes = np.array([size for block in some for size in block.posting_counts])
-        starts = sizes.cumsum() - sizes
-        documents = gaps.cumsum(dtype=np.int64)
-        documents -= (documents[starts] - gaps[starts]).repeat(sizes)
-        new = gaps != 0
-        new[starts] = True
-        terms = [term for block in some for term in block.terms]
-        yield terms, np.arange(len(terms)).repeat(sizes)[new], documents[new]
