@@ -21,7 +21,8 @@ from sontra.search.texts.request import DocumentRequest, PassageRequest
 from sontra.search.texts.shown import passages_of, sections_of, text_of
 from sontra.serving.texts import TextReader
 from sontra.settings import Pin, Profile
-from tests.support.handbook import EXPULSION, FILLER, LONG, LONG_TEXT, RULES, SITE, STAFF
+from tests.support.handbook import EXPULSION, FILLER, LONG, LONG_TEXT, RULES, SITE, STAFF, with_headings
+from tests.support.models import EmbeddingServer
 from tests.support.web import filled_engine, record, with_settings
 
 
@@ -168,6 +169,17 @@ def test_the_passage_that_matched_by_meaning_leads_though_another_has_the_querys
     hit = found.results.hits[0]
     hit.by_meaning, hit.snippet = True, f"…{EXPULSION[10:200]}…"
     assert [one.section for one in reader.passages(request, found).passages] == ["Điều 6. Xử lý", "Chương 3"]
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 30])
+def test_a_paraphrase_gets_the_section_that_matched_however_short_it_is(tmp_path, repeats):
+    answer = " ".join(["A car needs repair, and the repair of a car takes a week."] * repeats)[:1400]
+    lines = [(2, "Before", "a"), FILLER * 5, (2, "Workshop", "b"), answer, (2, "After", "c"), FILLER * 5]
+    with filled_engine(tmp_path, [with_headings(RULES, "Notes", lines)]) as engine, EmbeddingServer() as server:
+        engine.meaning_on("m", endpoint=server.url)
+        found = engine.passages("mend automobile")
+        assert (found.meaning, found.passages[0].text) == ("used", f"Workshop\n{answer}")
+        assert engine.passages("mend automobile", meaning=False).passages == []
 
 
 def test_an_expired_page_gives_nothing_though_upkeep_has_not_withdrawn_it(tmp_path):

@@ -17,7 +17,7 @@ from pathlib import Path
 import sontra
 
 PARAGRAPHS = 25
-BUDGETS = (2000, 4000, 8000)
+BUDGETS = (2000, 8000)
 
 
 def lines_of(path):

@@ -11,6 +11,7 @@ WITHOUT_CONTENT = ("/health", "/openapi.json", "/box.js", "/static/", "/logo")
 SHOWING_CONTENT = [route for route in (*routes.ROUTES, *cached.ROUTES) if not route.path.startswith(WITHOUT_CONTENT)]
 ADMINISTRATION = [route for route in admin.ROUTES if not route.path.startswith("/admin/static/")][2:]
 ASKED = {"q": "quince", "id": f"{GARDEN}/quince.html"}
+PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 OVERRIDE = {"X-HTTP-Method-Override": "GET"}
 
 
@@ -36,7 +37,8 @@ def test_a_private_engine_shows_nothing_without_its_key(web, secrets, route):
         assert response.status == 403
         assert b"pectin" not in response.data
     if (route.method, route.path) != ("POST", "/"):
-        response = web.send(route.method, route.path, bearer(secrets["key"]) | OVERRIDE, **ASKED)
+        body = PING if route.path == "/mcp" else None
+        response = web.send(route.method, route.path, bearer(secrets["key"]) | OVERRIDE, body, **ASKED)
         assert response.status == 200
         assert "public" not in response.headers["Cache-Control"]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sontra.search.execute.highlighting import Highlighter
+from sontra.search.execute.snippets import BREAK
 from sontra.search.messages import ShardQuery
 from sontra.search.texts.messages import Excerpt
 from sontra.search.texts.shown import USUAL_PASSAGE
@@ -117,8 +118,9 @@ def _with_heading(passage: Excerpt) -> str:
 
 
 def _source_of(snippet: str, passages: Sequence[Excerpt]) -> int | None:
-    """The passage that has most of the snippet. A snippet joins lines and marks its cuts, so it is sought in bits."""
-    snippet = snippet.strip("… ")
+    """It is sought in bits, as it has gaps and may run on into the next passage. The earlier bits count for more."""
+    snippet = snippet.replace(BREAK, " ").strip("… ")
     probes = [snippet[at : at + _PROBE] for at in range(0, max(len(snippet) - _PROBE, 0) + 1, _PROBE // 2) if snippet]
-    shared = [sum(probe in passage.text for probe in probes) for passage in passages]
+    texts = (passage.text.replace("\n", " ").replace("\t", " ") for passage in passages)
+    shared = [sum(1 / number for number, probe in enumerate(probes, 1) if probe in text) for text in texts]
     return shared.index(most) if (most := max(shared)) else None
