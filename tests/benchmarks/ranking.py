@@ -1,10 +1,11 @@
 """Ranking quality, through the `sontra` command and its default configuration.
 
-    python -m tests.benchmarks.ranking SCRATCH FOLDER... [--regions a,b,c]
+    python -m tests.benchmarks.ranking SCRATCH FOLDER... [--regions a,b,c] [--meaning]
 
 A folder with corpus.jsonl, queries.jsonl and qrels.tsv is imported, and scored by nDCG@10 on its first 1,000 queries.
 Any other is served on loopback, crawled, and scored by MRR@10 on FOLDER.queries.jsonl, also with a typo in each query.
 With --regions, it is built a second time in those regions and every page of results is compared.
+With --meaning, it is then embedded with the default model, and scored again.
 """
 
 import argparse
@@ -14,9 +15,10 @@ import shutil
 import string
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from msgspec.structs import replace
 
@@ -54,7 +56,13 @@ def with_typo(text, rng):
 
 
 def mean(engine, judged, measure, retype=lambda text: text):
-    return fmean(getattr(score_hits(one, engine.search(retype(one.text)).hits, 10), measure) for one in judged)
+    return fmean(getattr(score_hits(one, whole(engine, retype(one.text)).hits, 10), measure) for one in judged)
+
+
+def whole(engine, text):
+    reply = engine.search(text)
+    assert not reply.partial and reply.meaning != "unavailable", text
+    return reply
 
 
 def report_site(engine, judged):
@@ -75,12 +83,22 @@ def report_collection(engine, judged):
     return text
 
 
+def report_meaning(engine, judged, report):
+    """The timed queries are new to the router, which remembers vectors. The ten before them warm it."""
+    started = time.process_time()
+    engine.meaning_on()
+    embedding = time.process_time() - started
+    replies = [whole(engine, one.text) for one in judged[:210]][10:]
+    warm = median(reply.took_ms for reply in replies if reply.meaning)
+    return f"with meaning {report(engine, judged)}; embedded in {embedding:.0f} s of CPU; median search {warm:.1f} ms"
+
+
 def pages(engine, judged):
     replies = (engine.search(one.text) for one in judged)
     return [(reply.total, reply.facets, [replace(hit, region="") for hit in reply.hits]) for reply in replies]
 
 
-def measure(folder, scratch, regions):
+def measure(folder, scratch, regions, meaning=False):
     imported = (folder / "corpus.jsonl").exists()
     files = (folder / "queries.jsonl", folder / "qrels.tsv") if imported else (Path(f"{folder}.queries.jsonl"), None)
     judged = [one._replace(text=without_syntax(one.text)) for one in read_judged(*files)[:1000]]
@@ -90,12 +108,15 @@ def measure(folder, scratch, regions):
             shutil.rmtree(data, ignore_errors=True)
             command(*arguments, "--data", data, *options)
     with sontra.open(one) as engine:
-        text = (report_collection if imported else report_site)(engine, judged)
+        report = report_collection if imported else report_site
+        text = report(engine, judged)
         if regions:
             with sontra.open(several) as other:
                 same = sum(a == b for a, b in zip(pages(engine, judged), pages(other, judged), strict=True))
             text += f"; {same} of {len(judged)} pages identical in regions {regions}"
         print(f"{folder.name:12} {engine.status().documents:6,} documents  {text}", flush=True)
+        if meaning:
+            print(f"{'':29}{report_meaning(engine, judged, report)}", flush=True)
 
 
 if __name__ == "__main__":
@@ -103,6 +124,7 @@ if __name__ == "__main__":
     parser.add_argument("scratch", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--regions")
+    parser.add_argument("--meaning", action="store_true")
     given = parser.parse_args()
     for each in given.folders:
-        measure(each, given.scratch, given.regions)
+        measure(each, given.scratch, given.regions, given.meaning)

@@ -1,6 +1,7 @@
 """Reading a model in the layout of Sentence Transformers, from a folder or the hub. None of its code is run."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,9 +18,25 @@ from sontra.meaning.graph import Floats, Shape
 Files = Callable[[str], Path | None]
 """From a file's name within the model to where it is, if the model has it."""
 
-_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "mpnet")
 _STEPS = ("Transformer", "Pooling", "Normalize")
 _POOLINGS: dict[str, Pooling] = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
+# The families differ mostly in their names for the same things. These give BERT's.
+_SETTING_NAMES = {"n_layers": "num_hidden_layers", "n_heads": "num_attention_heads", "activation": "hidden_act"}
+_WEIGHT_NAMES = {
+    rf"^({'|'.join(_FAMILIES)})\.": "",
+    r"^transformer\.": "encoder.",
+    r"\.(attn\.q|q_lin)\.": ".self.query.",
+    r"\.(attn\.k|k_lin)\.": ".self.key.",
+    r"\.(attn\.v|v_lin)\.": ".self.value.",
+    r"\.(attn\.o|out_lin)\.": ".output.dense.",
+    r"\.(attention\.LayerNorm|sa_layer_norm)\.": ".attention.output.LayerNorm.",
+    r"\.ffn\.lin1\.": ".intermediate.dense.",
+    r"\.ffn\.lin2\.": ".output.dense.",
+    r"\.output_layer_norm\.": ".output.LayerNorm.",
+    r"\.gamma$": ".weight",
+    r"\.beta$": ".bias",
+}
 _WAY_OUT = "Serve it behind an OpenAI-compatible endpoint, and give that with --endpoint"
 
 
@@ -40,7 +57,8 @@ def files_of(model: str) -> Files:
 
 def read_checkpoint(model: str, files: Files) -> Checkpoint:
     """The small files come first, so that a model which cannot be run is refused before its weights are fetched."""
-    config = _settings(_needed(model, files, "config.json"))
+    given = _settings(_needed(model, files, "config.json"))
+    config = {_SETTING_NAMES.get(name, name): value for name, value in given.items()}
     shape, usage = _shape(model, config), _usage(model, files, config)
     tokenizer = _needed(model, files, "tokenizer.json").read_text("utf-8-sig")
     try:
@@ -97,7 +115,7 @@ def _shape(model: str, config: dict[str, Any]) -> Shape:
 
 
 def _first_position(config: dict[str, Any]) -> int:
-    return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
+    return 0 if config["model_type"] in ("bert", "distilbert") else int(config.get("pad_token_id", 1)) + 1
 
 
 def _usage(model: str, files: Files, config: dict[str, Any]) -> Usage:
@@ -132,6 +150,6 @@ def _pooling(model: str, settings: dict[str, Any]) -> Pooling:
 
 
 def _plain_name(name: str) -> str:
-    """A model that was saved with a head has its family before each name, and an old one has gamma and beta."""
-    name = name.removeprefix("bert.").removeprefix("roberta.")
-    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+    for pattern, plain in _WEIGHT_NAMES.items():
+        name = re.sub(pattern, plain, name)
+    return name

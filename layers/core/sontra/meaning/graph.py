@@ -37,8 +37,9 @@ def build_graph(weights: Mapping[str, Floats], shape: Shape) -> bytes:
     """The weights have BERT's names."""
     graph = _Graph(weights, shape)
     states = graph.placed("tokens")
+    bias = graph.distance_bias("tokens")
     for number in range(shape.layers):
-        states = graph.layer(f"encoder.layer.{number}", states)
+        states = graph.layer(f"encoder.layer.{number}", states, bias)
     ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "n", "width"])] for name in ("tokens", states)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", ends[0], ends[1], graph.constants),
@@ -46,6 +47,15 @@ def build_graph(weights: Mapping[str, Floats], shape: Shape) -> bytes:
         ir_version=8,
     )
     return bytes(model.SerializeToString())
+
+
+def _distance_buckets(size: int) -> NDArray[np.int32]:
+    """Sixteen in each direction: one for each distance under 8, then two for each doubling."""
+    ahead = np.arange(size)[None, :] - np.arange(size)[:, None]
+    distance = np.abs(ahead)
+    far = np.minimum(8 + np.floor(2 * np.log2(np.maximum(distance, 8) / 8)), 15)
+    buckets: NDArray[np.int32] = (np.where(distance < 8, distance, far) + 16 * (ahead > 0)).astype(np.int32)
+    return buckets
 
 
 class _Graph:
@@ -62,8 +72,18 @@ class _Graph:
         own = self._node("Slice", positions[None], np.array([0], np.int64), length, np.array([1], np.int64))
         return self._normalised("embeddings.LayerNorm", tokens, own)
 
-    def layer(self, name: str, states: str) -> str:
+    def distance_bias(self, tokens: str) -> str:
+        """What MPNet adds to attention for the distance between two tokens. Empty for the other families."""
+        if (table := self._weights.get("encoder.relative_attention_bias.weight")) is None:
+            return ""
+        buckets = _distance_buckets(len(self._weights["embeddings.position_embeddings.weight"]))
+        length = self._node("Shape", tokens, start=1, end=2)
+        own = self._node("Slice", buckets, np.zeros(2, np.int64), self._node("Concat", length, length, axis=0))
+        return self._node("Gather", table.T[None], own, axis=2)
+
+    def layer(self, name: str, states: str, bias: str) -> str:
         parts = [self._linear(f"{name}.attention.self.{part}", states) for part in ("query", "key", "value")]
+        parts += ["", "", bias] if bias else []
         attended = self._node("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=self._shape.heads)
         attended = self._linear(f"{name}.attention.output.dense", attended)
         states = self._normalised(f"{name}.attention.output.LayerNorm", attended, states)

@@ -52,6 +52,14 @@ def at_addresses(query: ShardQuery, urls: Collection[str]) -> ShardQuery:
     return replace(query.without_facets(), required=required, depth=len(urls), probes=())
 
 
+def at_addresses_by_meaning(query: ShardQuery, urls: Collection[str]) -> ShardQuery | None:
+    """Of its answer, the hits that are marked `by_meaning` are those that the query finds without its words."""
+    if query.required or not (meaning := query.meaning):
+        return None
+    asked = at_addresses(replace(query, meaning=replace(meaning, floor=max(meaning.floor, meaning.least))), urls)
+    return replace(asked, required=asked.required[-1:])
+
+
 def with_pins(results: Results, request: SearchRequest, pins: list[Pin], found: list[Hit], region: str) -> Results:
     """Pins lead the first page, beyond `limit`, so that paging skips no ranked hit. `found` has those that are hits."""
     pinned, ranked = {pin.url for pin in pins}, {hit.url: hit for hit in found}

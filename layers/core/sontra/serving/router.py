@@ -30,7 +30,7 @@ from sontra.serving.merging import merge, page_of, probe_counts
 from sontra.serving.narrowing import field_list
 from sontra.serving.pin_rights import visible_pins
 from sontra.serving.planning import PlannedSearch, plan_search
-from sontra.serving.profiles import at_addresses, find_profile, pins_for, with_pins
+from sontra.serving.profiles import at_addresses, at_addresses_by_meaning, find_profile, pins_for, with_pins
 from sontra.serving.query_vectors import QueryVectors
 from sontra.serving.suggesting import plan_suggestions
 from sontra.serving.views import View
@@ -134,6 +134,9 @@ class Router:
         if results.total > len(hits) and (unseen := {pin.url for pin in pins} - {hit.url for hit in hits}):
             answers = self._gather(at_addresses(found.query, unseen), deadline)[0].answers
             hits = [*hits, *(one.hit for answer in answers for one in answer.candidates)]
+            if (unseen := unseen - {hit.url for hit in hits}) and (near := at_addresses_by_meaning(found.query, unseen)):
+                answers = self._gather(near, deadline)[0].answers
+                hits += [one.hit for answer in answers for one in answer.candidates if one.hit.by_meaning]
         return with_pins(results, request, pins, hits, self.collection.region)
 
     def _search(

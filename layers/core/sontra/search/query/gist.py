@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sontra.search.query.analysis import QueryToken
 from sontra.search.query.edits import Edit, adjacent_runs, edited, lacks_accents, placed_words
-from sontra.search.query.parser import Query
+from sontra.search.query.parser import Clause, Query
 from sontra.search.query.planning import Plan
 
 
@@ -21,7 +21,7 @@ class Gist(NamedTuple):
 def gist_of(query: Query, plan: Plan, documents: int) -> Gist | None:
     """None if it has no ordinary word. The start of a word is not one."""
     tokens = [plan.tokens[number] for number in plan.counted]
-    clauses = {clause.start: clause for clause in query.clauses if not clause.prefix}
+    clauses = {clause.start: clause for clause in query.clauses if _is_whole(clause, plan)}
     if not (ordinary := [one.word for one in tokens if one.clause.start in clauses and _is_ordinary(one)]):
         return None
     text = _with_accents(query, plan)
@@ -31,6 +31,13 @@ def gist_of(query: Query, plan: Plan, documents: int) -> Gist | None:
         any(plan.statistics[word.term].documents for word in ordinary),
         documents,
     )
+
+
+def _is_whole(clause: Clause, plan: Plan) -> bool:
+    """A word that is being typed and could go on is taken as it stands, if some document has it so."""
+    if not clause.prefix:
+        return True
+    return not clause.text.endswith("*") and plan.statistics[clause.analysis.words[-1].exact].documents > 0
 
 
 def _is_ordinary(token: QueryToken) -> bool:
