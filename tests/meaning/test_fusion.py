@@ -207,4 +207,6 @@ def test_the_commands_say_so_too(engine, folder, server, tmp_path):
 
 
 def test_a_larger_collection_asks_more_of_a_hit_without_the_words():
-    assert least_likeness(0) == least_likeness(50) < least_likeness(1000) < least_likeness(10**6) == least_likeness(10**9)
+    assert (
+        least_likeness(0) == least_likeness(50) < least_likeness(1000) < least_likeness(10**6) == least_likeness(10**9)
+    )

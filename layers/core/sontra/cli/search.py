@@ -102,7 +102,8 @@ def _show(results: Results, offset: int) -> None:
     if results.did_you_mean:
         tell(f"{'No hits; showing those for' if results.corrected else 'Did you mean'}: {results.did_you_mean}")
     if results.widened:
-        tell("Few or no documents have all the words; showing those with any")
+        also = ", or a similar meaning" * (results.meaning == "used")
+        tell(f"Few or no documents have all the words; showing those with any{also}")
     if results.meaning == "unavailable":
         tell("The model was late or failed, so these hits are by words alone")
     for number, hit in enumerate(results.hits, offset + 1):

@@ -134,7 +134,9 @@ class Router:
         if results.total > len(hits) and (unseen := {pin.url for pin in pins} - {hit.url for hit in hits}):
             answers = self._gather(at_addresses(found.query, unseen), deadline)[0].answers
             hits = [*hits, *(one.hit for answer in answers for one in answer.candidates)]
-            if (unseen := unseen - {hit.url for hit in hits}) and (near := at_addresses_by_meaning(found.query, unseen)):
+            if (unseen := unseen - {hit.url for hit in hits}) and (
+                near := at_addresses_by_meaning(found.query, unseen)
+            ):
                 answers = self._gather(near, deadline)[0].answers
                 hits += [one.hit for answer in answers for one in answer.candidates if one.hit.by_meaning]
         return with_pins(results, request, pins, hits, self.collection.region)

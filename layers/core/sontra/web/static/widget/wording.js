@@ -16,6 +16,7 @@ const ENGLISH = {
   corrected: (query) => `Showing results for “${query}”.`,
   meant: "Did you mean",
   widened: "Few or no pages have all the words, so these have some of them.",
+  widenedByMeaning: "Few or no pages have all the words, so these have some of them or a similar meaning.",
   partial: "Some results may be missing.",
   wordsOnly: "Search by meaning did not answer in time, so only your words were looked for.",
   byMeaning: "Similar meaning",
@@ -81,6 +82,7 @@ const VIETNAMESE = {
   corrected: (query) => `Đang hiện kết quả cho “${query}”.`,
   meant: "Có phải bạn muốn tìm",
   widened: "Có ít hoặc không có trang chứa đủ các từ, nên đây là các trang chứa một số từ.",
+  widenedByMeaning: "Có ít hoặc không có trang chứa đủ các từ, nên đây là các trang chứa một số từ hoặc gần nghĩa.",
   partial: "Có thể còn thiếu kết quả.",
   wordsOnly: "Tìm theo nghĩa không trả lời kịp, nên lần này chỉ tìm theo đúng các từ.",
   byMeaning: "Gần nghĩa",
@@ -140,7 +142,7 @@ export function wording(language) {
 export function notices(reply, say) {
   const all = [
     reply.corrected && say.corrected(reply.did_you_mean),
-    reply.widened && say.widened,
+    reply.widened && (reply.meaning === "used" ? say.widenedByMeaning : say.widened),
     reply.partial && say.partial,
     reply.meaning === "unavailable" && say.wordsOnly,
     reply.lapsed && say.lapsed,
