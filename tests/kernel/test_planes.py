@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sontra.errors import Damaged
-from sontra.kernel.planes import unpack_array
+from sontra.kernel.planes import pack_array, unpack_array
 
 
 def block_of(*arrays):
@@ -24,6 +24,14 @@ def test_any_slice_comes_back(width, size):
         values = np.ones(count, f"u{size}")
         unpack_array(block, 1, start, values)
         assert values.tolist() == stored[start : start + count]
+
+
+@pytest.mark.parametrize(("width", "size"), [(width, size) for size in (1, 2, 4, 8) for width in range(size + 1)])
+def test_an_array_gets_as_many_planes_as_its_highest_value_needs(width, size):
+    stored = [*range(100 if width else 0), 256**width - 1, 0]
+    planes = pack_array(np.array(stored, f"u{size}").repeat(2)[::2])
+    assert len(planes) == width
+    assert b"".join(planes) == block_of((width, stored))[6:]
 
 
 def test_a_block_cut_short_anywhere_is_damaged():

@@ -73,3 +73,6 @@ def main() -> None:
     except (SontraError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, BadInput) else 1)
+    finally:
+        # Otherwise the interpreter would go through every object several times as it ends.
+        gc.freeze()

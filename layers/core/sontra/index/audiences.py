@@ -1,6 +1,8 @@
 """Who may see each record of a record store, or each document of a segment: one block, which both of them hold."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,8 @@ class Audiences(Struct, frozen=True):
 
     @classmethod
     def of(cls, audiences: Iterable[Audience]) -> "Audiences":
-        numbers: dict[Audience, int] = {}
-        column = np.array([numbers.setdefault(one, len(numbers)) for one in audiences], "<u4")
+        numbers: dict[Audience, int] = defaultdict(count().__next__)
+        column = np.fromiter(map(numbers.__getitem__, audiences), "<u4")
         return cls(tuple(numbers), column.tobytes())
 
     @property

@@ -14,7 +14,7 @@ from sontra.errors import Damaged
 from sontra.framing import check_format, codecs, decode
 from sontra.index.parts import OBJECTS, Blob
 from sontra.index.sequences import Ints
-from sontra.kernel.planes import unpack_array
+from sontra.kernel.planes import pack_array, unpack_array
 from sontra.ports import ObjectStore
 
 T = TypeVar("T")
@@ -30,15 +30,13 @@ Span = tuple[int, int]
 
 class BlockWriter:
     def __init__(self) -> None:
-        self._data = bytearray()
-
-    @property
-    def size(self) -> int:
-        return len(self._data)
+        self._blocks: list[bytes] = []
+        self.size = 0
 
     def add_sealed(self, block: bytes) -> Span:
         """Add a block as it lies in another object."""
-        self._data += block
+        self._blocks.append(block)
+        self.size += len(block)
         return self.size - len(block), len(block)
 
     def add_bytes(self, data: bytes) -> Span:
@@ -52,10 +50,9 @@ class BlockWriter:
         header = bytearray([len(arrays)])
         planes: list[bytes] = []
         for array in arrays:
-            width = (int(array.view(f"u{array.itemsize}").max(initial=0)).bit_length() + 7) // 8
-            header += _ARRAY.pack(len(array), width)
-            columns = np.ascontiguousarray(array).view(np.uint8).reshape(len(array), array.itemsize)
-            planes += [columns[:, plane].tobytes() for plane in range(width)]
+            own = pack_array(array)
+            header += _ARRAY.pack(len(array), len(own))
+            planes += own
         stream = codecs.compressor.compressobj(size=len(header) + sum(map(len, planes)))
         frame = [stream.compress(header)]
         for plane_bytes in planes:
@@ -64,9 +61,10 @@ class BlockWriter:
 
     def save(self, store: ObjectStore, name: str, kind: str, head: object) -> Blob:
         start, _ = self.add_value(head)
-        self._data += _FOOTER.pack(FORMAT, _MAGIC)
-        blob = Blob(f"{OBJECTS}{name}.{kind}", self.size, zlib.crc32(self._data), self.size - start)
-        store.put(blob.name, bytes(self._data))
+        self.add_sealed(_FOOTER.pack(FORMAT, _MAGIC))
+        data, self._blocks = b"".join(self._blocks), []
+        blob = Blob(f"{OBJECTS}{name}.{kind}", self.size, zlib.crc32(data), self.size - start)
+        store.put(blob.name, data)
         return blob
 
 

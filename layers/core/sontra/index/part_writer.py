@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, count
+from operator import attrgetter
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +11,7 @@ from msgspec.structs import replace
 from sontra.index.parts import Pack, Part
 from sontra.index.revisions import Revision, revised
 from sontra.index.segment.writer import SegmentDocument, write_segment
+from sontra.index.sequences import Ints
 from sontra.index.store.layout import Keys, hashes_of, weigh
 from sontra.index.store.packs import PackLocation
 from sontra.index.store.writer import write_record_store
@@ -27,42 +30,58 @@ def write_part(
     packs: tuple[Pack, ...],
     new_name: Callable[[], str],
     revisions: Mapping[str, Revision],
+    weights: Ints | None = None,
 ) -> Part:
-    """The records have distinct keys, and their originals are already in the packs. `revisions` are by key."""
-    located = sorted(located, key=lambda pair: pair[0].key)
-    records = [record for record, _ in located]
-    keys = Keys(
-        hashes_of([record.key for record in records]),
-        np.array([record.version[0] for record in records]),
-        np.array([record.version[1] for record in records]),
-        np.array([weigh(record) for record in records]),
-    )
-    own = {number: revisions[record.key] for number, record in enumerate(records) if record.key in revisions}
-    by_kind: dict[tuple[str, bool], list[SegmentDocument]] = defaultdict(list)
-    for number, ((record, location), slot) in enumerate(zip(located, (keys.hashes % SLOTS).tolist(), strict=True)):
-        documents, audience = record.documents, record.audience
-        if number in own:
-            documents = (revised(documents[0], own[number]), *documents[1:])
-        vectors = list(map(placed, documents))
-        if any(vectors):
-            records[number] = replace(record, documents=tuple(map(without_spares, record.documents, vectors)))
-        for document, own_vectors in zip(documents, vectors, strict=True):
-            cached = bool(location.size) and record.archived and not document.page and document.snippet_limit is None
-            entry = SegmentDocument(document, number, slot, audience, cached, own_vectors)
-            by_kind[document.type, bool(audience.groups)].append(entry)
+    """The records have distinct keys, and their originals are already in the packs. `revisions` are by key.
+
+    What needs no order goes through `located`, where the records follow each other in memory.
+    """
+    names = [record.key for record, _ in located]
+    order = sorted(range(len(names)), key=names.__getitem__)
+    places = np.array(order)
+    records, locations = [located[at][0] for at in order], [located[at][1] for at in order]
+    keys = Keys._make(column[places] for column in _keys([record for record, _ in located], weights))
+    own = {n: revisions[one.key] for n, one in enumerate(records) if revisions and one.key in revisions}
     segments = tuple(
-        write_segment(store, new_name(), sorted(entries, key=lambda entry: entry.document.id))
-        for _, entries in sorted(by_kind.items())
+        write_segment(store, new_name(), sorted(entries, key=attrgetter("document.id")))
+        for _, entries in sorted(_entries(records, locations, keys, own).items())
     )
-    record_store = write_record_store(store, new_name(), records, keys, [location for _, location in located], own)
-    extractors = (record.extractor for record, location in located if record.documents and location.size)
-    deadlines = (record.documents[0].expires for record in records if record.documents)
+    record_store = write_record_store(store, new_name(), records, keys, locations, own)
+    extractors = (record.extractor for record, location in located if location.size and record.documents)
+    deadlines = (record.documents[0].expires for record, _ in located if record.documents)
+    crawled = [record for record, _ in located if record.source]
     return Part(
         *(record_store, len(records), int(keys.weights.sum()), segments, packs),
         extractor=min(extractors, default=None),
         expires=min(filter(None, deadlines), default=None),
         analyser=ANALYSER,
-        field_rules=tuple(sorted({(one.source, one.field_rules) for one in records if one.source and one.documents})),
-        sources=tuple(sorted({record.audience for record in records if record.source and not record.is_deletion})),
-        scans=tuple(sorted({record.source for record in records if record.scans})),
+        field_rules=tuple(sorted({(one.source, one.field_rules) for one in crawled if one.documents})),
+        sources=tuple(sorted({record.audience for record in crawled if not record.is_deletion})),
+        scans=tuple(sorted({record.source for record, _ in located if record.scans})),
     )
+
+
+def _keys(records: Sequence[Record], weights: Ints | None) -> Keys:
+    versions = np.fromiter(chain.from_iterable([record.version for record in records]), np.int64).reshape(-1, 2)
+    weights = np.array([weigh(record) for record in records]) if weights is None else weights
+    return Keys(hashes_of([record.key for record in records]), versions[:, 0], versions[:, 1], weights)
+
+
+def _entries(
+    records: list[Record], locations: Sequence[PackLocation], keys: Keys, revisions: Mapping[int, Revision]
+) -> dict[tuple[str, bool], list[SegmentDocument]]:
+    """By type, and whether they are restricted. The records lose the vectors that their documents do not need."""
+    by_kind: dict[tuple[str, bool], list[SegmentDocument]] = defaultdict(list)
+    for number, record, location, slot in zip(count(), records, locations, (keys.hashes % SLOTS).tolist()):
+        documents, audience = record.documents, record.audience
+        if number in revisions:
+            documents = (revised(documents[0], revisions[number]), *documents[1:])
+        for at, document in enumerate(documents):
+            if vectors := placed(document) if document.vectors else None:
+                kept = list(records[number].documents)
+                kept[at] = without_spares(kept[at], vectors)
+                records[number] = replace(record, documents=tuple(kept))
+            cached = location.size > 0 and record.archived and not document.page and document.snippet_limit is None
+            entry = SegmentDocument(document, number, slot, audience, cached, vectors)
+            by_kind[document.type, bool(audience.groups)].append(entry)
+    return by_kind

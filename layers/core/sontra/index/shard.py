@@ -54,7 +54,7 @@ def add_records(
     kept = [
         _supersede(record_store, hashes[np.array(wins)], hashes_of(purged), new_name) for record_store in record_stores
     ]
-    return (*filter(None, kept), *(_new_part(store, some, new_name, study) for some in _portions(winners)))
+    return (*filter(None, kept), *(_new_part(store, *some, new_name, study) for some in _portions(winners)))
 
 
 def _versions(record_stores: Sequence[RecordStore], hashes: Ints, slots: frozenset[int] | None) -> list[Version | None]:
@@ -89,18 +89,20 @@ def _with_deletions(store: ObjectStore, part: Part, deleted: Flags, name: str) -
     return replace(part, segments=tuple(segments))
 
 
-def _portions(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
-    """Portions of equal weight, as few as `PART_WEIGHT` allows."""
+def _portions(records: Sequence[Record]) -> Iterator[tuple[Sequence[Record], Ints]]:
+    """Portions of equal weight, as few as `PART_WEIGHT` allows, with each record's weight."""
     weights = np.array([weigh(record) for record in records])
     total = int(weights.sum())
     starts = run_starts((weights.cumsum() - weights) * -(-total // PART_WEIGHT) // total)
-    return (records[first:last] for first, last in pairwise([*starts.tolist(), len(records)]))
+    return ((records[first:last], weights[first:last]) for first, last in pairwise([*starts.tolist(), len(records)]))
 
 
-def _new_part(store: ObjectStore, records: Sequence[Record], new_name: Callable[[], str], study: Study | None) -> Part:
+def _new_part(
+    store: ObjectStore, records: Sequence[Record], weights: Ints, new_name: Callable[[], str], study: Study | None
+) -> Part:
     packs = PackWriter(store, new_name)
     located = [(replace(record, original=None) if record.original else record, packs.add(record)) for record in records]
-    part = write_part(store, located, packs.finish(), new_name, study(records) if study else {})
+    part = write_part(store, located, packs.finish(), new_name, study(records) if study else {}, weights)
     return replace(part, studied=study is not None)
 
 

@@ -50,6 +50,7 @@ def _cues() -> Cues:
         return Step(first, more + b"\xc4\xc6")
 
     short = [step(capital), step(capital + b"&", capital + b"&.")]
+    sure = [step(capital), step(capital + b"&"), step(capital + b"&.")]
     line_start = step(b"\n", not_small.translate(None, letters + b"\n"))
     return Cues(
         [
@@ -58,14 +59,14 @@ def _cues() -> Cues:
             step(capital + digits, letters + digits + b'.&-"' + BEYOND_ASCII),
             step(b"),;"),
         ],
-        [step(capital, b"s"), step(b" "), step(b"(")],
+        [step(capital, b"s"), step(b" "), step(b"(", letters + digits + b'_ ,&-"' + BEYOND_ASCII), step(b")")],
         [*short, step(b":="), step(b" ")],
         [*short, step(b" "), step(b":=-\xe2")],
         [line_start, *short, step(b" "), step(not_small)],
         [line_start, *short, step(b"\n")],
-        [step(b"["), *short],
-        [step(b"-:=" + BEYOND_ASCII), step(b" "), *short],
-        [step(b"oa\xaf"), step(b"rsyt"), step(b" "), *short],
+        [step(b" "), step(b"["), *sure],
+        [step(b"-:=\x93\x94\xa0"), step(b" "), *sure],
+        [step(b" h\xba"), step(b"oa\xaf"), step(b"rsyt"), step(b" "), *sure],
     )
 
 

@@ -96,7 +96,8 @@ def word_forms(written: str) -> tuple[str, str, str, tuple[str, ...], str]:
     """The fields of its `Word`, from `text` on."""
     if written.isascii() and written.isalnum():
         term = stem(text := written[:LONGEST_TERM].lower())
-        return text, term, term, _subwords(written, term), suffix_of(text, term)
+        is_simple = written.isalpha() and (written == text or written.istitle() or written.isupper())
+        return text, term, term, () if is_simple else _subwords(written, term), suffix_of(text, term)
     if written.startswith(GAP):
         term = written[:LONGEST_TERM] if written != GAP else ""
         return "", term, term, (), ""
@@ -121,13 +122,14 @@ def _subwords(written: str, term: str) -> tuple[str, ...]:
         return ()
     if len(subwords) > 6 and not written.isalpha():  # a hash or a key, not a name
         return ()
-    terms = dict.fromkeys(_subword_term(subword) for subword in subwords if len(subword) > 1)
-    return tuple(subword for subword in terms if subword != term)
+    terms = dict.fromkeys(map(_subword_term, subwords))
+    return tuple([subword for subword in terms if subword and subword != term])
 
 
 @lru_cache(maxsize=1 << 14)
 def _subword_term(subword: str) -> str:
-    return stem(subword.lower())
+    """A single character has none."""
+    return stem(subword.lower()) if len(subword) > 1 else ""
 
 
 def name_forms(written: str) -> tuple[str, str]:

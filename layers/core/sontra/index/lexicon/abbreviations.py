@@ -122,11 +122,14 @@ def _title(title: str) -> bytes:
 
 
 def _in_capitals(joined: bytes, ends: Ints) -> dict[bytes, int]:
-    """How many of the texts, which end at `ends`, have each run of capitals."""
-    table = ChunkTable(_NOT_CAPITALS)
-    numbers, starts = table.number(joined.replace(_STROKED_D, b"D"))
-    if _STROKED_D in joined:
-        ends = ends - np.searchsorted([found.start() for found in re.finditer(_STROKED_D, joined)], ends)
+    """How many of the texts, which end at `ends`, have each run of capitals, with Đ as D."""
+    table, codes = ChunkTable(_NOT_CAPITALS), np.frombuffer(joined, np.uint8)
+    leads = (codes == _STROKED_D[0]).nonzero()[0]
+    if len(stroked := leads[codes[leads + 1] == _STROKED_D[1]]):
+        codes = np.delete(codes, stroked)
+        codes[stroked - np.arange(len(stroked))] = ord("D")
+        joined, ends = codes.tobytes(), ends - stroked.searchsorted(ends)
+    numbers, starts = table.number(joined)
     counts = np.bincount(distinct(ends.searchsorted(starts) << 32 | numbers) & 0xFFFFFFFF)
     return dict(zip(table.chunks(), counts.tolist(), strict=True))
 

@@ -35,6 +35,10 @@ _COMMON_ONCE_IN = 100_000
 """Syllables. It also bounds how many phrases of each length are common."""
 
 
+def _is_vietnamese(text: bytes) -> bool:
+    return text.count(_ONLY_VIETNAMESE) * _ONE_AT_LEAST_IN > len(text)
+
+
 class _Spellings(dict[bytes, int]):
     """A number for each syllable as it is written in lower case, and 0 for everything else."""
 
@@ -58,7 +62,7 @@ class SyllableStream:
         texts = [
             text
             for text, language in zip(shown.texts, shown.languages, strict=True)
-            if language == "vi" or (not text.isascii() and text.count(_ONLY_VIETNAMESE) * _ONE_AT_LEAST_IN > len(text))
+            if language == "vi" or (_ONLY_VIETNAMESE[0] in text and _is_vietnamese(text))
         ]
         if texts:
             stopped = _SIGNS.sub(b".", b".".join([*texts, b""]).replace(b"\xc2\xa0", b" ")).translate(_TO_STOPS)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from sontra.text.syllables import FUNCTION_WORDS
 from sontra.text.vietnamese import fold
@@ -17,10 +18,11 @@ class Phrases:
 
     def by_initials(self) -> dict[str, Counter[str]]:
         found: dict[str, Counter[str]] = defaultdict(Counter)
+        initial = cache(lambda syllable: fold(syllable[0]) if syllable != "và" else "")
         for phrase, uses in self.uses.items():
             syllables = phrase.split()
-            if not FUNCTION_WORDS & {syllables[0], syllables[-1]}:
-                found[fold("".join(syllable[0] for syllable in syllables if syllable != "và"))][phrase] = uses
+            if syllables[0] not in FUNCTION_WORDS and syllables[-1] not in FUNCTION_WORDS:
+                found["".join(map(initial, syllables))][phrase] = uses
         return found
 
     def is_subject(self, phrase: str) -> bool:

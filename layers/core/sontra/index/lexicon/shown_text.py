@@ -32,21 +32,29 @@ def shown_texts(store: ObjectStore, segment: Segment, columns: Columns) -> Itera
             b"%s\n%s" % (one.title.encode(), body if one.snippet_limit != 0 else b"")
             for one, body in zip(fields, bodies, strict=True)
         ]
-        languages = list(map(language.labels.__getitem__, language.codes[own].tolist()))
-        live = [True] * len(bodies) if columns.live is None else columns.live[own].tolist()
-        yield ShownTexts(list(compress(texts, live)), list(compress(languages, live)), list(compress(fields, live)))
+        shown = ShownTexts(texts, list(map(language.labels.__getitem__, language.codes[own].tolist())), fields)
+        if columns.live is not None:
+            live = columns.live[own].tolist()
+            shown = ShownTexts._make(list(compress(column, live)) for column in shown)
+        yield shown
 
 
 def _bodies(store: ObjectStore, segment: Segment) -> Iterator[list[bytes]]:
     """In order and some at a time, with line breaks over what is never shown."""
-    text = bytearray()
+    texts, size = list[bytes](), 0
     for data in stream_blocks(store, segment.name, segment.head.texts.spans):
-        block, at = to_value(data, TextBlock), len(text)
-        text += block.text
-        for start, end in block.nosnippet:
-            text[at + start : at + end] = b"\0".join(b"\n" * len(one) for one in block.text[start:end].split(b"\0"))
-        if len(text) >= _BYTES_AT_ONCE and 0 in block.text:
-            *bodies, unfinished = bytes(text).split(b"\0")
+        block = to_value(data, TextBlock)
+        texts.append(_blanked(block) if block.nosnippet else block.text)
+        size += len(block.text)
+        if size >= _BYTES_AT_ONCE and 0 in block.text:
+            *bodies, unfinished = b"".join(texts).split(b"\0")
             yield bodies
-            text = bytearray(unfinished)
-    yield bytes(text).split(b"\0")[:-1]
+            texts, size = [unfinished], len(unfinished)
+    yield b"".join(texts).split(b"\0")[:-1]
+
+
+def _blanked(block: TextBlock) -> bytes:
+    text = bytearray(block.text)
+    for start, end in block.nosnippet:
+        text[start:end] = b"\0".join(b"\n" * len(one) for one in block.text[start:end].split(b"\0"))
+    return bytes(text)

@@ -1,6 +1,7 @@
 """The built-in fields' values, which follow from a document."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -11,21 +12,26 @@ from sontra.index.topic_tree import section_topic
 from sontra.records import Document
 from sontra.text.language import guess_languages
 
+_GIVEN = attrgetter("page", "url", "topic", "language", "filetype", "date")
 _GUESSED_AT_ONCE = 256
 
 
 def built_in_columns(documents: Sequence[Document]) -> dict[str, Column]:
     """All but `type`, which is the segment's."""
-    dated = np.array([one.date is not None for one in documents])
-    addresses = [one.page or one.url for one in documents]
-    topics = [one.topic or (section_topic(at) if at else "") for one, at in zip(documents, addresses, strict=True)]
+    # One pass, since the documents lie scattered in memory.
+    pages, urls, topics, languages, filetypes, dates = zip(*map(_GIVEN, documents), strict=True)
+    addresses = [page or url for page, url in zip(pages, urls, strict=True)]
     return {
         "site": keyword_column([_site(address) if address else "" for address in addresses]),
-        "topic": keyword_column(topics),
-        "language": keyword_column(_languages(documents)),
-        "filetype": keyword_column([one.filetype for one in documents]),
-        "date": number_column(np.array([one.date or 0 for one in documents]), dated),
+        "topic": keyword_column(map(_topic, topics, addresses)),
+        "language": keyword_column(languages if all(languages) else _languages(documents)),
+        "filetype": keyword_column(filetypes),
+        "date": number_column(np.array([date or 0 for date in dates]), np.array([date is not None for date in dates])),
     }
+
+
+def _topic(given: str, address: str | None) -> str:
+    return given or (section_topic(address) if address else "")
 
 
 def _languages(documents: Sequence[Document]) -> Iterator[str]:

@@ -43,7 +43,9 @@ class Bodies:
         """The sections; and the position of every heading, counted through all texts."""
         offsets, headings, shown = [], [], []
         for number, document in enumerate(documents):
-            at, characters = int(self._starts[number]) if document.headings else 0, 0
+            if not document.headings:
+                continue
+            at, characters = int(self._starts[number]), 0
             for heading in document.headings:
                 if characters <= heading.offset < len(document.text):
                     at += len(document.text[characters : heading.offset].encode())

@@ -16,6 +16,9 @@ from sontra.text.language import guess_language
 from sontra.text.numbers import NUMBER_CUES, find_numbers
 from sontra.text.terms import analyse_text
 
+_AT_ONCE = 1 << 15
+"""Chunks. Numpy widens an index before it uses it, and so many still fit in the cache."""
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -53,14 +56,29 @@ def tokenise(texts: Sequence[bytes], uncounted: Sequence[tuple[int, int, int]] =
         turns = (text_bytes[stretches[:, :1]] + stretches[:, 1:]).ravel()
         counted = all_chunks[turns.searchsorted(byte_starts, "right") % 2 == 0]
     listed = table.joined()
-    vocabulary = analyse_all(listed, np.bincount(counted, minlength=listed.count(0)))
-    positions = np.zeros(len(all_chunks) + 1, np.int32)
-    np.cumsum(vocabulary.widths[all_chunks], out=positions[1:])
+    vocabulary = analyse_all(listed, _uses(counted, listed.count(0)))
+    positions = _positions(all_chunks, vocabulary.widths)
     text_chunks = byte_starts.searchsorted(text_bytes.astype(np.int32))
     tokens = Tokens(vocabulary, all_chunks, byte_starts, positions, text_bytes, text_chunks, defaultdict(list))
     for number in with_numbers.tolist():
         _add_numbers(tokens, number, texts[number])
     return tokens
+
+
+def _uses(chunks: NDArray[np.int32], distinct_chunks: int) -> Ints:
+    uses = np.zeros(distinct_chunks, np.int64)
+    for first in range(0, len(chunks), _AT_ONCE):
+        np.add.at(uses, chunks[first : first + _AT_ONCE], 1)
+    return uses
+
+
+def _positions(chunks: NDArray[np.int32], widths: NDArray[np.int32]) -> NDArray[np.int32]:
+    positions = np.zeros(len(chunks) + 1, np.int32)
+    for first in range(0, len(chunks), _AT_ONCE):
+        some = widths.take(chunks[first : first + _AT_ONCE])
+        some[0] += positions[first]
+        some.cumsum(dtype=np.int32, out=positions[first + 1 : first + 1 + len(some)])
+    return positions
 
 
 def _add_numbers(tokens: Tokens, text_number: int, encoded: bytes) -> None:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import compress
 from urllib.parse import unquote
 
 import numpy as np
+from msgspec import Struct
 
 from sontra.index.audiences import Audiences
 from sontra.index.blocks import BlockWriter
@@ -38,7 +39,7 @@ _GAP, _BODY = GAP.encode(), Field.BODY.value
 _LINE_STARTS = re.compile(r"\n(\S{1,80})")
 
 
-class SegmentDocument(NamedTuple):
+class SegmentDocument(Struct, frozen=True, gc=False):
     """A document, with what its record says of it."""
 
     document: Document
@@ -95,8 +96,8 @@ def _texts(documents: Sequence[Document]) -> tuple[list[bytes], Ints]:
     """Each field that has text, and every body, with its `doc_field`."""
     texts, doc_fields = [], []
     for number, document in enumerate(documents):
-        for field, text in enumerate(_short_fields(document)):
-            if text:
+        if any(short := _short_fields(document)):
+            for field, text in compress(enumerate(short), short):
                 texts.append(text.encode())
                 doc_fields.append(number << FIELD_BITS | field)
         texts.append(document.text.encode().replace(b"\0", b" ").replace(_GAP, b" "))
@@ -173,11 +174,19 @@ def _write_stored_fields(writer: BlockWriter, entries: Sequence[SegmentDocument]
 def _stored_fields(entry: SegmentDocument) -> StoredFields:
     document = entry.document
     url = "" if document.url == document.id else document.url or None
-    title, description = document.title[:_SHOWN_CHARACTERS], document.description[:_SHOWN_CHARACTERS]
+    fields = document.fields
+    # By position, which is several times quicker.
     return StoredFields(
-        *(document.id, title, url, entry.cached, document.date, description, document.page, document.snippet_limit),
-        abbreviations=document.abbreviations,
-        fields=document.fields,
-        keywords=document.keywords if document.fields else "",
-        groups=entry.audience.groups,
+        document.id,
+        document.title[:_SHOWN_CHARACTERS],
+        url,
+        entry.cached,
+        document.date,
+        document.description[:_SHOWN_CHARACTERS],
+        document.page,
+        document.snippet_limit,
+        document.abbreviations,
+        fields,
+        document.keywords if fields else "",
+        entry.audience.groups,
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 
@@ -33,15 +33,16 @@ def write_record_store(
     firsts = run_starts((keys.weights.cumsum() - keys.weights) // _BLOCK_WEIGHT).tolist()
     spans = [writer.add_value(records[first:last]) for first, last in pairwise([*firsts, len(records)])]
     links, texts = links_of(records)
-    audiences = Audiences.of(record.audience for record in records)
+    places = np.fromiter(chain.from_iterable(originals), np.int64).reshape(len(originals), -1)
+    is_restricted = any(record.own_groups for record in records)
     head = RecordStoreHead(
         keys=writer.add_arrays(*keys),
-        originals=writer.add_arrays(*np.array(originals).T),
+        originals=writer.add_arrays(*places.T),
         links=writer.add_arrays(*links),
         link_texts=writer.add_value(texts),
         records=BlockIndex(firsts, spans),
         revisions=writer.add_value(revisions) if revisions else None,
-        audiences=writer.add_value(audiences) if any(one.groups for one in audiences.distinct) else None,
+        audiences=writer.add_value(Audiences.of(record.audience for record in records)) if is_restricted else None,
     )
     return writer.save(store, name, "catalogue", head)
 
@@ -49,12 +50,13 @@ def write_record_store(
 def links_of(records: Sequence[Record]) -> tuple[Links, list[str]]:
     targets: dict[str, int] = defaultdict(count().__next__)
     texts: dict[str, int] = defaultdict(count().__next__)
+    own = [record.links for record in records]
     moved = [number for number, record in enumerate(records) if record.moved_to]
     links = Links(
         np.array([n for n, record in enumerate(records) if record.documents and record.documents[0].url], np.int64),
-        np.array([len(record.links) for record in records], np.int64),
-        np.array([targets[link.url] for record in records for link in record.links], np.int64),
-        np.array([texts[link.text] for record in records for link in record.links], np.int64),
+        np.fromiter(map(len, own), np.int64),
+        np.array([targets[link.url] for link in chain.from_iterable(own)], np.int64),
+        np.array([texts[link.text] for link in chain.from_iterable(own)], np.int64),
         hashes_of(list(targets)),
         np.array(moved, np.int64),
         hashes_of([records[number].moved_to for number in moved]),

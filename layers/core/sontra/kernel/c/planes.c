@@ -80,3 +80,36 @@ Status unpack_array(const uint8_t *block, size_t block_size, size_t number, size
     TRY(slice_planes(array, start, count, &array));
     return unpack_planes(array, values, value_size);
 }
+
+// With a constant size, the compiler vectorises both loops.
+INLINE size_t pack_sized(const uint8_t *restrict values, size_t count, size_t value_size, uint8_t *restrict planes) {
+    uint64_t bits = 0;
+    for (size_t index = 0; index < count; index++) {
+        uint64_t value = 0;
+        memcpy(&value, values + index * value_size, value_size);
+        bits |= value;
+    }
+    size_t width = 0;
+    for (; bits; bits >>= 8, width++) {
+        for (size_t index = 0; index < count; index++) {
+            uint64_t value = 0;
+            memcpy(&value, values + index * value_size, value_size);
+            planes[width * count + index] = (uint8_t)(value >> 8 * width);
+        }
+    }
+    return width;
+}
+
+Status pack_array(const void *values, size_t count, size_t value_size, uint8_t *planes, size_t *width) {
+    if (value_size == 1)
+        *width = pack_sized(values, count, 1, planes);
+    else if (value_size == 2)
+        *width = pack_sized(values, count, 2, planes);
+    else if (value_size == 4)
+        *width = pack_sized(values, count, 4, planes);
+    else if (value_size == 8)
+        *width = pack_sized(values, count, 8, planes);
+    else
+        return BAD_ARGUMENT;
+    return OK;
+}
