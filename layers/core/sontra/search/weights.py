@@ -85,7 +85,7 @@ EARLIER_PERIOD = 0.9
 NAMED_YEAR = 1.15
 """A page of the year that the query names. Age then does not count."""
 
-MEANING = 1.5
+MEANING = 1.0
 """What a lead of 1 in similarity adds, against the sum of the weights of the query's words, pairs and window."""
 NEAREST = 100
 """So many documents can gain by their meaning."""
