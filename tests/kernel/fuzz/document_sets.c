@@ -21,6 +21,7 @@ void fuzz(Input *input) {
     uint64_t *rest = room(bytes);
     size_t inside = intersect_documents(set, kept, size, true, rest);
     EXPECT(inside + intersect_documents(set, kept, size, false, rest) == count_documents(set, size));
-    if (count_codes(set, &codes, counts, table.size) == OK)
+    Codes numbers = {table.data, table.size / 4, 4};
+    if (count_codes(set, &codes, some_number(input, 1) ? &numbers : NULL, counts, table.size) == OK)
         observe(counts, table.size * sizeof *counts);
 }

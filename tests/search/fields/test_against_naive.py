@@ -36,6 +36,8 @@ def check(cluster, courses, rng, searches):
             ranking="bm25",
         )
         results = router.search(request)
+        again = router.search(request)  # its filters' documents are now kept
+        assert (again.total, again.hits, again.facets) == (results.total, results.hits, results.facets), request
         page = hits[request.offset :][: request.limit]
         assert (results.total, [hit.id for hit in results.hits]) == (len(hits), [one.key for one in page]), request
         for name in names:

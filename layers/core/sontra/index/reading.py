@@ -4,7 +4,8 @@ Code that reads is a generator: it yields the blocks that it needs next and is s
 drives many of them in lockstep, so searching twenty segments takes no more steps than searching one.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -101,18 +102,19 @@ def read_head(blob: Blob, shape: type[T]) -> Reading[T]:
 
 
 def read_cached(cache: Cache, name: str, spans: Sequence[Span], shape: type[T], growth: int = 16) -> Reading[list[T]]:
-    return read_places(cache, [(name, span) for span in spans], shape, growth)
+    """Blocks as values of that type, or as stored if it is `bytes`."""
+    decode: Any = bytes if shape is bytes else partial(blocks.to_value, shape=shape)
+    return read_places(cache, [(name, span) for span in spans], decode, growth)
 
 
-def read_places(cache: Cache, places: Sequence[Place], shape: type[T], growth: int = 16) -> Reading[list[T]]:
-    """Blocks as values of that type, or as stored if it is `bytes`. In memory one takes `growth` times its size."""
+def read_places(cache: Cache, places: Sequence[Place], decode: Callable[[bytes], T], growth: int) -> Reading[list[T]]:
+    """In memory a block takes `growth` times its stored size. Everyone must decode one block in the same way."""
     values: list[Any] = cache.get_all(_BLOCKS, places)
     if all(values):
         return values
     fresh: dict[Place, Any] = {place: None for place, value in zip(places, values, strict=True) if value is None}
     for place, block in zip(fresh, (yield [Range(name, *span) for name, span in fresh]), strict=True):
-        blocks.check(place[0], block)
-        fresh[place] = value = block if shape is bytes else blocks.to_value(block, shape)
+        fresh[place] = value = decode(blocks.check(place[0], block))
         cache.put(_BLOCKS, place, value, len(block) * growth)
     return list(map(fresh.get, places, values))
 

@@ -27,7 +27,7 @@ def restricted_at(shard_copy: ShardCopy, urls: Collection[str]) -> Iterator[Reco
         for info in (info for info in part.segments if info.restricted):
             segment = run(store, open_segment(Cache(0), part, info, shard_copy.slots))
             found = look_up(Cache(0), [(segment.name, segment.head.dictionary)], [(term, False) for term in terms])
-            if not any(entries for entries, _ in run(store, found)):
+            if not any(one.postings for one in run(store, found)):
                 continue
             held = to_value(read_block(store, segment.name, segment.head.urls), list[str])
             numbers = np.unique(segment.records(store)[[place_of(url) in wanted for url in held]])

@@ -1,5 +1,6 @@
 """Sets of a segment's documents, as bits, and the columns that they are filtered and counted by."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any
 
@@ -94,7 +95,7 @@ class DocumentSet:
     def code_counts(self, codes: Codes, size: int) -> NDArray[np.int64]:
         """How many have each code under `size`."""
         counts = np.zeros(size, np.int64)
-        if status := lib.count_codes(self.pointer, self._own(codes), numbers(counts), size):
+        if status := lib.count_codes(self.pointer, self._own(codes), ffi.NULL, numbers(counts), size):
             raise failure(status)
         return counts
 
@@ -102,6 +103,16 @@ class DocumentSet:
         if codes.size != self.size:
             raise failure(lib.OUT_OF_BOUNDS)
         return codes.pointer
+
+
+def count_renumbered(sets: Iterable[tuple[DocumentSet, Codes, Codes]], size: int) -> NDArray[np.int64]:
+    """As `code_counts`, of several sets together. Each has its documents' codes, and a new number for each code."""
+    counts = np.zeros(size, np.int64)
+    into = numbers(counts)
+    for documents, codes, renumbered in sets:
+        if status := lib.count_codes(documents.pointer, documents._own(codes), renumbered.pointer, into, size):
+            raise failure(status)
+    return counts
 
 
 def numbers(values: NDArray[np.int64]) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sontra.index.blocks import Span
+from sontra.index.blocks import Span, to_bytes
 from sontra.index.cache import Cache
 from sontra.index.lexicon.bigram_model import BigramModel
 from sontra.index.lexicon.layout import (
@@ -27,8 +27,9 @@ from sontra.index.lexicon.layout import (
     expansion_key,
 )
 from sontra.index.parts import Blob
-from sontra.index.reading import Reading, read_cached, run, together
+from sontra.index.reading import Reading, read_cached, read_places, run, together
 from sontra.index.segment.layout import BlockIndex
+from sontra.kernel.dictionaries import find_row
 from sontra.ports import ObjectStore
 from sontra.text.syllables import sound
 from sontra.text.words import Word
@@ -185,12 +186,12 @@ class Lexicon:
         found = dict.fromkeys(terms, _UNKNOWN)
         if not self._info.terms.firsts:
             return found
-        blocks = yield from self._blocks([self._info.terms.span_of(term) for term in terms], TermsBlock)
-        for term, block in zip(terms, blocks, strict=True):
-            at = bisect_left(block.terms, term)
-            if at < len(block.terms) and block.terms[at] == term:
-                topic = self._info.topics[block.topics[at]]
-                found[term] = TermStatistics(block.documents[at], topic, block.strengths[at] / STRENGTH_STEPS)
+        name = self._info.blob.name
+        places = [(name, self._info.terms.span_of(term)) for term in terms]
+        for term, block in zip(terms, (yield from read_places(self._cache, places, to_bytes, growth=3)), strict=True):
+            if row := find_row(block, name, term.encode(errors="surrogatepass"), len(TermsBlock.__struct_fields__) - 1):
+                documents, topic, strength = row
+                found[term] = TermStatistics(documents, self._info.topics[topic], strength / STRENGTH_STEPS)
         if len(self._terms) > _REMEMBERED_TERMS:
             self._terms = {}
         self._terms.update(found)

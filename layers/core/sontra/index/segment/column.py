@@ -115,14 +115,14 @@ class Column:
         wanted = [one for one in ranges if one]
         if self.lists and len(self.values) <= _BITS:
             mask = reduce(or_, ((1 << len(one)) - 1 << one.start - 1 for one in wanted), 0)
-            return documents.filtered(self._codes, (self._bits & mask) != 0)
+            return documents.filtered(self.document_codes, (self._bits & mask) != 0)
         table = np.zeros(len(self.values) + 1, bool)
         for one in wanted:
             table[one.start : one.stop] = True
         return self.where(table, documents)
 
     @cached_property
-    def _codes(self) -> Codes:
+    def document_codes(self) -> Codes:
         return Codes(self.codes)
 
     @cached_property
@@ -140,7 +140,7 @@ class Column:
             table = np.logical_or.reduceat(table.take(self.lists.members), self.lists.starts)
         elif self._constant is not None:
             return documents if table[self._constant] else DocumentSet(documents.size)
-        return documents.filtered(self._codes, table)
+        return documents.filtered(self.document_codes, table)
 
     def exists(self, documents: Ints | None = None) -> Flags:
         """For each of the documents, or of all."""
@@ -176,7 +176,11 @@ class Column:
 
     def code_counts(self, documents: DocumentSet) -> Ints:
         """How many of the documents have each code. Every other count follows from these."""
-        return documents.code_counts(self._codes, len(self.lists.starts) if self.lists else len(self.values) + 1)
+        return documents.code_counts(self.document_codes, self.code_count)
+
+    @cached_property
+    def code_count(self) -> int:
+        return len(self.lists.starts) if self.lists else len(self.values) + 1
 
     @cached_property
     def _constant(self) -> int | None:

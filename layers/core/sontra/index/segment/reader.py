@@ -106,6 +106,11 @@ class Segment:
     def name(self) -> str:
         return self.info.blob.name
 
+    @cached_property
+    def stamp(self) -> str:
+        """It changes with the signals, which may replace the segment's topics."""
+        return f"{self.name} {self.info.signals.name if self.info.signals else ''}"
+
     def dictionaries(self) -> list[tuple[str, BlockIndex[str]]]:
         """The objects that hold postings: the segment, and its signals for link text."""
         own = [(self.name, self.head.dictionary)]
@@ -126,6 +131,11 @@ class Segment:
                 column = constant_column(kind, None, self.head.documents)
             cache.put(_COLUMNS, (self.name, name, kind), column, column.size)
         return column
+
+    def cached_column(self, cache: Cache, name: str, kind: ColumnType) -> Column | None:
+        if name in ATTRIBUTES and kind == "keyword":
+            return self.loaded_columns.attributes[name] if self.loaded_columns else None
+        return cache.get(_COLUMNS, (self.name, name, kind))
 
     def columns(self) -> Reading[Columns]:
         if self.loaded_columns is None:

@@ -1,6 +1,6 @@
 """Counting a region's hits by fields. Each facet is counted without its own selection, and duplicates once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import and_
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sontra.index.cache import Cache, Namespace
 from sontra.index.segment.column import Column
 from sontra.index.sequences import Ints
 from sontra.kernel.document_sets import DocumentSet
@@ -15,12 +16,14 @@ from sontra.schema.fields import ATTRIBUTES
 from sontra.search.cpu_budget import CpuBudget
 from sontra.search.execute.collapsing import MOST_LISTED, Members, choose
 from sontra.search.execute.fields import SegmentFields
+from sontra.search.execute.joined_columns import JoinedColumn, are_worth_joining
 from sontra.search.fields.keywords import spellings
 from sontra.search.fields.messages import Choices, Facet, FieldAnswer, FieldQuery, Spread, Tally
 from sontra.search.fields.ranges import FEW, MAGNITUDES
 from sontra.search.fields.tallies import MOST_TALLIED, added, candidates, commonest, recount
 
 _MAGNITUDES = np.array(MAGNITUDES)
+_JOINED: Namespace[tuple[str, ...], JoinedColumn] = Namespace()
 
 
 class Matches(NamedTuple):
@@ -40,7 +43,15 @@ class Matches(NamedTuple):
         return reduce(and_, (passing for name, passing in self.selected.items() if name != left_out), self.documents)
 
 
-def count_facets(matches: Sequence[Matches], query: FieldQuery, whole: bool, budget: CpuBudget) -> FieldAnswer:
+def count_facets(
+    cache: Cache,
+    opened: Sequence[SegmentFields],
+    matches: Sequence[Matches],
+    query: FieldQuery,
+    whole: bool,
+    budget: CpuBudget,
+) -> FieldAnswer:
+    """`opened` has the segments without matches too, so that the same columns are joined whatever the words."""
     answer, views = FieldAnswer(), dict.fromkeys(map(query.left_out, query.facets))
     for view in views:
         documents, members = _collapsed(matches, view, (query.choices or {}).get(view))
@@ -48,8 +59,8 @@ def count_facets(matches: Sequence[Matches], query: FieldQuery, whole: bool, bud
             answer.members[view] = members.pack()
         for facet in (facet for facet in query.facets if query.left_out(facet) == view):
             budget.check()
-            columns = [one.fields.columns[facet.field, facet.type] for one in matches]
-            answer.tallies[facet.field] = _in_region(facet, list(zip(columns, documents, strict=True)), whole)
+            segments = {one.fields: own for one, own in zip(matches, documents, strict=True) if own}
+            answer.tallies[facet.field] = _in_region(facet, _counted(cache, facet, opened, segments), whole)
     return answer
 
 
@@ -68,9 +79,23 @@ def _collapsed(
     return documents, Members.joined(everyone).select(np.concatenate(chosen))
 
 
-def _in_region(facet: Facet, segments: Sequence[tuple[Column, DocumentSet]], whole: bool) -> Tally:
+def _counted(
+    cache: Cache, facet: Facet, opened: Sequence[SegmentFields], segments: Mapping[SegmentFields, DocumentSet]
+) -> list[tuple[Column, Ints]]:
+    """Columns with their `code_counts`: one for all the segments if it has few enough values, and else each one's."""
+    columns = [one.columns[facet.field, facet.type] for one in opened]
+    key = (facet.field, facet.type, *[one.stamp for one in opened])
+    if (joined := cache.get(_JOINED, key)) is None and are_worth_joining(facet.type, columns):
+        joined = JoinedColumn(facet.type, columns)
+        cache.put(_JOINED, key, joined, joined.size)
+    own = [(at, columns[at], segments[one]) for at, one in enumerate(opened) if one in segments]
+    if joined and (facet.type != "keyword" or len(joined.column.values) <= MOST_TALLIED):
+        return [(joined.column, joined.code_counts(own))] if own and len(joined.column.values) else []
+    return [(column, column.code_counts(documents)) for _, column, documents in own if len(column.values)]
+
+
+def _in_region(facet: Facet, counted: Sequence[tuple[Column, Ints]], whole: bool) -> Tally:
     """Only a region that has every hit can choose the ranges."""
-    counted = [(one, one.code_counts(documents)) for one, documents in segments if len(documents) and len(one.values)]
     total = _total(facet, counted)
     if (whole or total.cut) and (again := recount(facet, total)):
         exact = _total(again, counted)

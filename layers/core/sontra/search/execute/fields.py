@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import reduce
 
+import msgspec
 import numpy as np
 
-from sontra.index.cache import Cache
+from sontra.index.cache import Cache, Namespace
 from sontra.index.reading import Reading
 from sontra.index.segment.column import Column
 from sontra.index.segment.reader import Segment
@@ -21,25 +22,66 @@ from sontra.search.fields.messages import Expression, FieldQuery, SortKey, Test
 from sontra.search.fields.sorting import order_bytes
 
 _LAST = 1 << 40
+_MOST_KEPT_TESTS = 16
+
+ColumnKey = tuple[str, ColumnType]
+_SEEN: Namespace[tuple[str, bytes], bool] = Namespace()
+_PASSING: Namespace[tuple[str, bytes], DocumentSet] = Namespace()
+
+
+class QueryFields:
+    """What all segments share of a query's fields."""
+
+    def __init__(self, query: FieldQuery) -> None:
+        self.query, self.tests = query, list(query.tests())
+        named = [(one.field, one.type) for one in query.facets] + list(map(_sorted_by, query.order))
+        self.wanted = sorted({*named, *map(_column_of, self.tests)})
+        self.expressions = {"": query.filter, **query.selections} if query.filter else query.selections
+        """The selections by their names, and the filter by none."""
+        are_kept = len(self.tests) <= _MOST_KEPT_TESTS
+        self.keys = {name: msgspec.msgpack.encode(one) for name, one in self.expressions.items() if are_kept}
 
 
 class SegmentFields:
-    def __init__(self, segment: Segment, query: FieldQuery, addresses: AddressIndex, budget: CpuBudget) -> None:
-        self._segment, self._query, self._addresses, self._budget = segment, query, addresses, budget
-        self.columns: dict[tuple[str, ColumnType], Column] = {}
-        self.order = query.order
+    def __init__(
+        self, cache: Cache, segment: Segment, shared: QueryFields, addresses: AddressIndex, budget: CpuBudget
+    ) -> None:
+        self._cache, self._segment, self._addresses, self._budget = cache, segment, addresses, budget
+        self._shared, self._query, self.stamp = shared, shared.query, segment.stamp
+        self.columns: dict[ColumnKey, Column] = {}
         self._ranges: dict[Test, list[range]] = {}
 
-    def readings(self, cache: Cache) -> list[Reading[None]]:
-        named = [(one.field, one.type) for one in self._query.facets] + list(map(_sorted_by, self._query.order))
-        wanted = {*named, *map(_column_of, self._query.tests())}
-        return [self._load(cache, name, kind) for name, kind in sorted(wanted)]
+    def readings(self) -> list[Reading[None]]:
+        readings = []
+        for key in self._shared.wanted:
+            if column := self._segment.cached_column(self._cache, *key):
+                self.columns[key] = column
+            else:
+                readings.append(self._load(*key))
+        return readings
 
-    def _load(self, cache: Cache, name: str, kind: ColumnType) -> Reading[None]:
-        self.columns[name, kind] = yield from self._segment.column(cache, name, kind)
+    def _load(self, name: str, kind: ColumnType) -> Reading[None]:
+        self.columns[name, kind] = yield from self._segment.column(self._cache, name, kind)
 
     def selected(self, documents: DocumentSet) -> dict[str, DocumentSet]:
-        return {name: self.meeting(selection, documents) for name, selection in self._query.selections.items()}
+        return {name: self.passing(name, documents) for name in self._query.selections}
+
+    def passing(self, name: str, documents: DocumentSet) -> DocumentSet:
+        """Those that pass a selection or, with no name, the filter.
+
+        One that comes again is tested on all of the segment, and its documents are kept.
+        """
+        cache, expression = self._cache, self._shared.expressions[name]
+        if not (encoded := self._shared.keys.get(name)):
+            return self.meeting(expression, documents)
+        key = self.stamp, encoded
+        if (passing := cache.get(_PASSING, key)) is None:
+            if not cache.get(_SEEN, key):
+                cache.put(_SEEN, key, True, len(encoded))
+                return self.meeting(expression, documents)
+            passing = self.meeting(expression, DocumentSet.where(np.ones(documents.size, bool)))
+            cache.put(_PASSING, key, passing, len(encoded) + documents.size // 8)
+        return documents & passing
 
     def meeting(self, expression: Expression, documents: DocumentSet) -> DocumentSet:
         """Each operand tests only the documents that those before it leave undecided."""

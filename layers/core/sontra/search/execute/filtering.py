@@ -20,7 +20,7 @@ from sontra.search import weights
 from sontra.search.attributes import predicate
 from sontra.search.cpu_budget import CpuBudget
 from sontra.search.execute.access import needs_checking, read_allowed
-from sontra.search.execute.fields import SegmentFields
+from sontra.search.execute.fields import QueryFields, SegmentFields
 from sontra.search.execute.prefixes import AddressIndex, Prefixes
 from sontra.search.execute.priors import Factors
 from sontra.search.fields.messages import FieldQuery, HasAttribute
@@ -28,16 +28,16 @@ from sontra.search.messages import Condition, ShardQuery
 
 _MEDIA = Factor(FactorKind.BY_CODE, np.array([weights.MEDIA], np.float32), weights.MEDIA)
 _BOOSTS = "boosts"
-_NO_FIELDS, _NO_PREFIXES = FieldQuery(), Prefixes(())
-_MEETING: Namespace[tuple[tuple[str, str], Condition], DocumentSet] = Namespace()
-_TOPIC_GAINS: Namespace[tuple[tuple[str, str], str, float], Factor] = Namespace()
+_NO_FIELDS, _NO_PREFIXES = QueryFields(FieldQuery()), Prefixes(())
+_MEETING: Namespace[tuple[str, Condition], DocumentSet] = Namespace()
+_TOPIC_GAINS: Namespace[tuple[str, str, float], Factor] = Namespace()
 
 
 class Filters:
     """A query's conditions and boosts, made ready once for all segments."""
 
     def __init__(self, query: ShardQuery) -> None:
-        self.query, self.fields = query, query.fields or _NO_FIELDS
+        self.query, self.fields = query, QueryFields(query.fields) if query.fields else _NO_FIELDS
         self.on_addresses: list[Condition] = []
         self.on_labels: list[Condition] = []
         self.names_places = False
@@ -46,7 +46,7 @@ class Filters:
             (self.on_addresses if condition.attribute == "prefix" else self.on_labels).append(condition)
             self.names_places |= condition.attribute in ("site", "prefix")
             several += condition.values if condition.attribute == "prefix" else ()
-        for test in self.fields.tests() if query.fields else ():
+        for test in self.fields.tests:
             if isinstance(test, HasAttribute) and test.field == "site":
                 self.names_places = True
                 several += test.values if test.are_prefixes else ()
@@ -80,7 +80,7 @@ class SegmentFilter:
 
     @cached_property
     def fields(self) -> SegmentFields:
-        return SegmentFields(self._segment, self._filters.fields, self._addresses, self._budget)
+        return SegmentFields(self._cache, self._segment, self._filters.fields, self._addresses, self._budget)
 
     def _load_dates(self) -> Reading[None]:
         """They are read with the dictionaries only if they decide which documents are hits."""
@@ -93,7 +93,7 @@ class SegmentFilter:
         self._allowed = yield from read_allowed(self._cache, self._segment, self._query)
 
     def readings(self) -> list[Reading[None]]:
-        readings = self.fields.readings(self._cache) if self._query.fields else []
+        readings = self.fields.readings() if self._query.fields else []
         if self._filters.needs_dates:
             readings.append(self._load_dates())
         if self._filters.prefixes.starts:
@@ -120,8 +120,7 @@ class SegmentFilter:
         for dates in self._query.dates:
             within = self.dates.having([self.dates.between(*one, with_high=False) for one in dates.periods], documents)
             documents = documents - within if dates.negated else within
-        expression = self._filters.fields.filter
-        return self.fields.meeting(expression, documents) if expression else documents
+        return self.fields.passing("", documents) if self._filters.fields.query.filter else documents
 
     def _visible(self) -> DocumentSet | None:
         """Copies that have no group yet are shown where the page that stands for them may be filtered out."""
@@ -136,18 +135,13 @@ class SegmentFilter:
     def _meeting(self, condition: Condition) -> DocumentSet:
         """A site, topic, language or file type is asked for again and again, so its documents are kept."""
         column = self.columns.attributes[condition.attribute]
-        key = self._stamp(), condition
+        key = self._segment.stamp, condition
         if (documents := self._cache.get(_MEETING, key)) is None:
             holds = predicate(condition.attribute, condition.values, condition.negated)
             documents = DocumentSet.where(np.array(list(map(holds, column.labels))).take(column.codes))
             size = documents.size // 8 + sum(map(sys.getsizeof, condition.values))
             self._cache.put(_MEETING, key, documents, size)
         return documents
-
-    def _stamp(self) -> tuple[str, str]:
-        """Signals may replace a segment's topics."""
-        signals = self._segment.info.signals
-        return self._segment.name, signals.name if signals else ""
 
     def boost_factors(self) -> Factors:
         if not self._query.boosts:
@@ -165,7 +159,7 @@ class SegmentFilter:
         return factors
 
     def _topic_factor(self, topic: str, gain: float) -> Factor:
-        key = self._stamp(), topic, gain
+        key = self._segment.stamp, topic, gain
         if (factor := self._cache.get(_TOPIC_GAINS, key)) is None:
             topics = self.columns.attributes["topic"]
             gains = [gain if is_within(label, topic) else 1 for label in topics.labels]

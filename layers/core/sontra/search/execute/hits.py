@@ -2,10 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import partial
 from operator import getitem, itemgetter
 
 import msgspec
 
+from sontra.index.blocks import to_value
 from sontra.index.cache import Cache
 from sontra.index.reading import Reading, read_places
 from sontra.index.segment.layout import StoredFields, TextBlock
@@ -18,7 +20,9 @@ BestPassage = tuple[TextBlock, int]
 """Its block and its position."""
 
 _TEXT_GROWTH = 5
-_UNDECODED = tuple[msgspec.Raw, ...]
+_STORED_GROWTH = 16
+_decode_stored = partial(to_value, shape=tuple[msgspec.Raw, ...])
+_decode_text = partial(to_value, shape=TextBlock)
 _SHOWN_ATTRIBUTES = itemgetter("topic", "language", "filetype")
 _decode_fields = msgspec.msgpack.Decoder(StoredFields).decode
 
@@ -39,14 +43,14 @@ def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int])
         number = bisect_right(firsts, document) - 1
         places.append((segment.name, spans[number]))
         within.append(document - firsts[number])
-    blocks = yield from read_places(cache, places, _UNDECODED)
+    blocks = yield from read_places(cache, places, _decode_stored, _STORED_GROWTH)
     return list(map(_decode_fields, map(getitem, blocks, within)))
 
 
 def read_passages(cache: Cache, segment: Segment, positions: Sequence[int]) -> Reading[list[BestPassage]]:
     firsts, spans = segment.head.texts.firsts, segment.head.texts.spans
     places = [(segment.name, spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
-    return list(zip((yield from read_places(cache, places, TextBlock, _TEXT_GROWTH)), positions, strict=True))
+    return list(zip((yield from read_places(cache, places, _decode_text, _TEXT_GROWTH)), positions, strict=True))
 
 
 def candidates_of(contenders: Sequence[Contender], columns: Columns, kind: str, region: str) -> list[Candidate]:

@@ -23,6 +23,7 @@ from sontra.search.execute.access import trusts_link_text
 from sontra.search.execute.collapsing import Members
 from sontra.search.execute.explanation import Explainer
 from sontra.search.execute.facets import Matches
+from sontra.search.execute.fields import SegmentFields
 from sontra.search.execute.filtering import Filters, SegmentFilter
 from sontra.search.execute.hits import BestPassage, Contender, candidates_of, read_passages, read_stored_fields
 from sontra.search.execute.numbering import NumberedQuery
@@ -87,6 +88,10 @@ class SegmentSearch:
         self._ranker = self._RANKER(
             context.numbered.query, reader.scorable.norms, reader.terms, has_suffixes, factors, context.budget
         )
+
+    @property
+    def fields(self) -> SegmentFields:
+        return self._doc_filter.fields
 
     def count_probes(self) -> list[int]:
         return list(map(self._count_probe, range(len(self._query.probes))))

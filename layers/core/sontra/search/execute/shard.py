@@ -1,6 +1,5 @@
 """Searching shards: all their segments in lockstep, in four storage steps when nothing is cached."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, compress
 from operator import attrgetter
@@ -36,13 +35,16 @@ def search_shards(
     if query.fields and query.fields.task == "list":
         return ShardAnswer(fields=FieldAnswer(names=field_names(shard_copies, query, cache)))
     context = QueryContext(query)
-    searches = _loaded(shard_copies, query, cache, context)
+    opened = _loaded(shard_copies, query, cache, context)
+    searches = list(compress(opened, opened.values()))
     answer = ShardAnswer(counts=[0] * len(query.probes))
     if query.probes and searches:
         answer.counts = [sum(counts) for counts in zip(*(search.count_probes() for search in searches), strict=True)]
     if query.fields and query.fields.facets:
         matches = [found for search in searches if (found := search.matches())]
-        answer.fields = count_facets(matches, query.fields, whole, context.budget)
+        answer.fields = count_facets(
+            cache, [search.fields for search in opened], matches, query.fields, whole, context.budget
+        )
     if query.meaning and query.meaning.survey:
         from sontra.search.execute.meaning import add_survey
 
@@ -55,7 +57,8 @@ def search_shards(
 
 def _loaded(
     shard_copies: Sequence[ShardCopy], query: ShardQuery, cache: Cache, context: QueryContext
-) -> list[SegmentSearch]:
+) -> dict[SegmentSearch, bool]:
+    """With whether each may have hits."""
     segments = [
         (shard_copy, part, info) for shard_copy in shard_copies for part in shard_copy.parts for info in part.segments
     ]
@@ -65,7 +68,7 @@ def _loaded(
         if may_open(query, part, info) and context.filters.may_hold(info):
             searches.append(kind(cache, shard_copy, query, context))
             readings.append((shard_copy.store, searches[-1].load(part, info)))
-    return list(compress(searches, run_together(readings)))
+    return dict(zip(searches, run_together(readings), strict=True))
 
 
 def _kind_of_search(query: ShardQuery) -> type[SegmentSearch]:
@@ -180,8 +183,10 @@ def _winners(contenders: dict[SegmentSearch, list[Contender]], depth: int) -> di
 
 
 def _facets(searches: Sequence[SegmentSearch]) -> dict[str, dict[str, int]]:
-    counts: dict[str, Counter[str]] = {name: Counter() for name in ATTRIBUTES}
+    counts: dict[str, dict[str, int]] = {name: {} for name in ATTRIBUTES}
     for search in searches:
         for name, sizes in search.ranking.facet_counts.items():
-            counts[name].update(sizes)
-    return {name: dict(sizes) for name, sizes in counts.items()}
+            total = counts[name]
+            for label in sizes:
+                total[label] = total.get(label, 0) + sizes[label]
+    return counts

@@ -5,11 +5,11 @@ from typing import Any
 
 from sontra.index.blocks import to_bytes
 from sontra.index.cache import Cache, Namespace
-from sontra.index.reading import Place, Reading, read_places, together
+from sontra.index.reading import Reading, read_places, together
 from sontra.index.segment.fields import NOSNIPPET_EDGE, SECTION_START
-from sontra.index.segment.postings import TermInfo, look_up
+from sontra.index.segment.postings import StoredTerm, look_up
 from sontra.index.segment.reader import Columns, Segment
-from sontra.kernel.scored_terms import ABSENT, Norms, ScoredTerm, Slice, decode_term
+from sontra.kernel.scored_terms import ABSENT, Norms, ScoredTerm, decode_term
 from sontra.search.cpu_budget import CpuBudget
 from sontra.search.execute.numbering import Need
 from sontra.search.execute.priors import SegmentPriors
@@ -37,7 +37,6 @@ class TermReader:
     def __init__(self, cache: Cache, segment: Segment, scoring: Scoring, budget: CpuBudget, link_text: bool) -> None:
         self._cache, self._segment, self._scoring, self._budget = cache, segment, scoring, budget
         self._link_text = link_text and not scoring.plain
-        self._last: tuple[Place | None, bytes] = None, b""
         self.columns: Columns
         self.scorable: Scorable
         self.terms: list[ScoredTerm]
@@ -55,9 +54,9 @@ class TermReader:
             scorable = Scorable(self.columns, self._scoring)
             cache.put(_SCORABLES, key, scorable, self.columns.lengths.nbytes)
         self.scorable, self.terms, present = scorable, terms, []
-        for at, (own, suffixed) in zip(missing, found, strict=True):
-            if own:
-                present.append((at, own, suffixed))
+        for at, stored in zip(missing, found, strict=True):
+            if stored.postings:
+                present.append((at, stored))
             else:
                 terms[at] = ABSENT
                 cache.put(scorable.terms, needs[at], ABSENT, 0)
@@ -75,32 +74,22 @@ class TermReader:
     def _with_columns(self, lookup: Reading[Any]) -> Reading[Any]:
         return (yield from together([lookup, self._segment.columns()]))[0]
 
-    def _decode(
-        self, needs: Sequence[Need], present: Sequence[tuple[int, list[TermInfo], list[TermInfo]]]
-    ) -> Reading[None]:
-        places: list[Place] = []
-        for at, own, suffixed in present:
-            places += [entry.postings for entry in own + suffixed]
-            places += [entry.positions for entry in own] if needs[at][1] else ()
-        blocks = dict(zip(places, (yield from read_places(self._cache, places, bytes, growth=1)), strict=True))
-        for at, own, suffixed in present:
+    def _decode(self, needs: Sequence[Need], present: Sequence[tuple[int, StoredTerm]]) -> Reading[None]:
+        slices = [one.postings + one.suffixed + one.positions * needs[at][1] for at, one in present]
+        places = [place for own in slices for place, _, _ in own]
+        blocks = iter((yield from read_places(self._cache, places, bytes, growth=1)))
+        last, data = None, b""
+        for (at, stored), own in zip(present, slices, strict=True):
             self._budget.check()
-            postings = self._postings(own + suffixed, blocks)
-            positions = [
-                (to_bytes(blocks[entry.positions]), entry.first_position, entry.position_count)
-                for entry in (own if needs[at][1] else ())
-            ]
-            self.terms[at] = term = decode_term(self.scorable.norms, postings, len(own), positions, self._segment.name)
+            unpacked = []
+            for (place, first, count), block in zip(own, blocks, strict=False):
+                if place != last:  # a stem and its words often share a block
+                    last, data = place, to_bytes(block)
+                unpacked.append((data, first, count))
+            rows, name = len(stored.postings) + len(stored.suffixed), self._segment.name
+            term = decode_term(self.scorable.norms, unpacked[:rows], len(stored.postings), unpacked[rows:], name)
             self._cache.put(self.scorable.terms, needs[at], term, term.size)
-        self._last = None, b""
-
-    def _postings(self, entries: Sequence[TermInfo], blocks: dict[Place, bytes]) -> list[Slice]:
-        slices = []
-        for entry in entries:
-            if entry.postings != self._last[0]:  # a stem and its words often share a block
-                self._last = entry.postings, to_bytes(blocks[entry.postings])
-            slices.append((self._last[1], entry.first_posting, entry.posting_count))
-        return slices
+            self.terms[at] = term
 
 
 def _has_word(needs: Sequence[Need], terms: Sequence[ScoredTerm | None]) -> bool:

@@ -20,5 +20,5 @@ EXPORT Status mark_documents(uint64_t *set, size_t size, const int64_t *document
 // Those whose code has an entry other than 0 in the table.
 EXPORT Status filter_documents(const uint64_t *set, const Codes *codes, const uint8_t *table, size_t table_size,
                                uint64_t *kept);
-// Add 1 to each document's entry in `counts`.
-EXPORT Status count_codes(const uint64_t *set, const Codes *codes, int64_t *counts, size_t count);
+// Add 1 to each document's entry in `counts`: that of its code, or of the code's entry in `numbers` if there are any.
+EXPORT Status count_codes(const uint64_t *set, const Codes *codes, const Codes *numbers, int64_t *counts, size_t count);

@@ -58,17 +58,25 @@ Status filter_documents(const uint64_t *set, const Codes *codes, const uint8_t *
     return codes->width == 1 ? filter(set, *codes, 1, entries, kept) : filter(set, *codes, codes->width, entries, kept);
 }
 
-INLINE Status tally(const uint64_t *set, Codes codes, size_t width, int64_t *counts, size_t count) {
+INLINE Status tally(const uint64_t *set, Codes codes, size_t width, const Codes *numbers, int64_t *restrict counts,
+                    size_t count) {
     codes.width = width;
+    Codes table = numbers ? (Codes){numbers->data, numbers->count, 4} : (Codes){0};
     FOR_EACH_DOCUMENT(document, set, words_for(codes.count)) {
         uint32_t code = code_at(codes, document);
+        if (numbers) {
+            REQUIRE(code < table.count, OUT_OF_BOUNDS);
+            code = code_at(table, code);
+        }
         REQUIRE(code < count, OUT_OF_BOUNDS);
         counts[code]++;
     }
     return OK;
 }
 
-Status count_codes(const uint64_t *set, const Codes *codes, int64_t *counts, size_t count) {
+Status count_codes(const uint64_t *set, const Codes *codes, const Codes *numbers, int64_t *counts, size_t count) {
     REQUIRE(is_code_width(codes->width) && set_fits(set, codes->count), BAD_ARGUMENT);
-    return codes->width == 1 ? tally(set, *codes, 1, counts, count) : tally(set, *codes, codes->width, counts, count);
+    REQUIRE(!numbers || numbers->width == 4, BAD_ARGUMENT);
+    return codes->width == 1 ? tally(set, *codes, 1, numbers, counts, count)
+                             : tally(set, *codes, codes->width, numbers, counts, count);
 }

@@ -17,11 +17,14 @@ static Status narrow(Ranker *ranker, QueryRange matchers, bool wanted, uint64_t 
         TRY(need_phrase(ranker, matcher->phrase, hits));
         const ScoredTerm *term = phrase_term(ranker, matcher->phrase);
         add_matching(term, matcher->title_only, ranker->set);
-        TRY(spend(&ranker->budget, term ? term->count : 0));
+        // What is excluded goes at once, so that no later phrase is looked for in it.
+        if (!wanted)
+            intersect_documents(set, ranker->set, ranker->norms->documents, false, set);
+        TRY(spend(&ranker->budget, ranker->words + (term ? term->count : 0)));
     }
-    for (size_t word = 0, words = ranker->words; word < words; word++)
-        set[word] &= wanted ? ranker->set[word] : ~ranker->set[word];
-    return spend(&ranker->budget, ranker->words);
+    if (wanted)
+        intersect_documents(set, ranker->set, ranker->norms->documents, true, set);
+    return OK;
 }
 
 static Status find_required(Ranker *ranker, uint64_t *hits) {

@@ -36,11 +36,13 @@ INLINE float saturated(const Norms *norms, float frequency) {
     return frequency / (frequency + norms->k1) * norms->k1_plus_one;
 }
 
+INLINE float plain_score(const Norms *norms, float length, float frequency) {
+    return saturated(norms, frequency / (length * norms->slopes[0] + norms->bases[0]));
+}
+
 // From the sum of a document's amounts.
 INLINE float score_of(const Norms *norms, uint32_t document, float frequency) {
-    if (norms->plain) {
-        float length = field_length(norms, document, TITLE) + field_length(norms, document, BODY);
-        frequency /= length * norms->slopes[0] + norms->bases[0];
-    }
-    return saturated(norms, frequency);
+    if (!norms->plain)
+        return saturated(norms, frequency);
+    return plain_score(norms, field_length(norms, document, TITLE) + field_length(norms, document, BODY), frequency);
 }

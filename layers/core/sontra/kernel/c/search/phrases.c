@@ -25,6 +25,9 @@ static bool open_phrase(const Ranker *ranker, QueryRange words, Phrase *phrase) 
 
 INLINE const ScoredTerm *lead_of(const Phrase *phrase) { return phrase->terms[phrase->words[phrase->lead]]; }
 
+// Where a phrase could begin, modulo 32, from the signature of its word at this place.
+INLINE uint32_t starts_of(uint32_t signature, size_t at) { return signature >> at % 32 | signature << (32 - at) % 32; }
+
 // Whether the document has all the words, and their signatures leave a place for the phrase. No position is read.
 INLINE bool may_hold(const Phrase *phrase, size_t document) {
     uint32_t starts = UINT32_MAX;
@@ -33,7 +36,7 @@ INLINE bool may_hold(const Phrase *phrase, size_t document) {
         uint32_t index = index_of(term, document);
         if (index == ABSENT)
             return false;
-        starts &= term->signatures[index] >> at % 32 | term->signatures[index] << (32 - at) % 32;
+        starts &= starts_of(term->signatures[index], at);
     }
     return starts;
 }
@@ -58,8 +61,6 @@ INLINE bool stands_at(const Phrase *phrase, uint32_t position) {
 }
 
 INLINE Status score_in(Ranker *ranker, const Phrase *phrase, uint32_t document, ScoredTerm *found) {
-    if (!may_hold(phrase, document))
-        return OK;
     enter(phrase, document);
     float frequency = 0;
     uint32_t fields = 0;
@@ -78,6 +79,21 @@ INLINE Status score_in(Ranker *ranker, const Phrase *phrase, uint32_t document, 
     return OK;
 }
 
+// `may_hold` for those of 64 documents that have all the words, with no branch on what it finds in each.
+INLINE uint64_t those_that_may_hold(const Phrase *phrase, size_t count, size_t word, uint64_t bits) {
+    uint64_t kept = 0;
+    for (; bits; bits &= bits - 1) {
+        uint64_t own = bits & -bits;
+        uint32_t starts = UINT32_MAX;
+        for (size_t at = 0; at < count && (at < 3 || starts); at++) {
+            const ScoredTerm *term = phrase->terms[phrase->words[at]];
+            starts &= starts_of(term->signatures[term->ranks[word] + bit_count(term->set[word] & (own - 1))], at);
+        }
+        kept |= own & -(uint64_t)(starts != 0);
+    }
+    return kept;
+}
+
 // If the rarest word is common, all are, and their sets give the documents that have them all.
 INLINE Status scan_sets(Ranker *ranker, const Phrase *phrase, const uint64_t *among, ScoredTerm *found) {
     for (size_t word = 0; word < ranker->words; word++) {
@@ -85,6 +101,8 @@ INLINE Status scan_sets(Ranker *ranker, const Phrase *phrase, const uint64_t *am
         for (size_t at = 0; at < phrase->count && bits; at++)
             bits &= phrase->terms[phrase->words[at]]->set[word];
         TRY(spend(&ranker->budget, phrase->count * (1 + bit_count(bits))));
+        bits = phrase->count == 2 ? those_that_may_hold(phrase, 2, word, bits)
+                                  : those_that_may_hold(phrase, phrase->count, word, bits);
         for (; bits; bits &= bits - 1)
             TRY(score_in(ranker, phrase, (uint32_t)(word * 64 + lowest_bit(bits)), found));
     }
@@ -97,7 +115,7 @@ INLINE Status scan(Ranker *ranker, Phrase phrase, const uint64_t *among, ScoredT
         return scan_sets(ranker, &phrase, among, found);
     for (size_t index = 0; index < lead->count; index++) {
         TRY(spend(&ranker->budget, phrase.count));
-        if (!among || set_has(among, lead->documents[index]))
+        if ((!among || set_has(among, lead->documents[index])) && may_hold(&phrase, lead->documents[index]))
             TRY(score_in(ranker, &phrase, lead->documents[index], found));
     }
     return OK;
@@ -110,7 +128,7 @@ VECTOR_PATH static Status scan_with_vectors(Ranker *ranker, Phrase phrase, const
 Status find_phrase(Ranker *ranker, QueryRange words, const uint64_t *among, ScoredTerm **found) {
     Phrase phrase;
     uint32_t count = open_phrase(ranker, words, &phrase) ? lead_of(&phrase)->count : 0;
-    TRY(new_term(ranker->norms->documents, count, found));
+    TRY(new_term(ranker->norms->documents, count, false, found));
     if (count)
         TRY(vectors_chosen ? scan_with_vectors(ranker, phrase, among, *found) : scan(ranker, phrase, among, *found));
     return finish_term(*found);

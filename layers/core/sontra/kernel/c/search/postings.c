@@ -2,6 +2,7 @@
 
 #include "planes.h"
 #include "search/memory.h"
+#include "vectors.h"
 
 static const uint32_t OPENS_ROW = 1U << 31;
 // An array of zeros takes no bytes, so its block's size alone cannot vouch for its length.
@@ -15,7 +16,7 @@ static Status unpack(Bytes block, size_t number, size_t first, size_t count, uin
     return unpack_planes(array, *values, sizeof **values);
 }
 
-static Status decode_rows(const StoredTerm *stored, uint32_t size, Postings *rows) {
+INLINE Status decode_rows(const StoredTerm *stored, uint32_t size, Postings *rows) {
     Bytes block = {stored->postings, stored->postings_size};
     size_t count = rows->count = stored->posting_count;
     REQUIRE(count && count <= (uint64_t)size * FIELD_COUNT, MALFORMED);
@@ -36,7 +37,7 @@ static Status decode_rows(const StoredTerm *stored, uint32_t size, Postings *row
 }
 
 // Gaps restart in each row. Marking those first lets one loop add up all rows, with no branch on their lengths.
-static Status decode_positions(const StoredTerm *stored, Postings *rows) {
+INLINE Status decode_positions(const StoredTerm *stored, Postings *rows) {
     size_t count = rows->position_count;
     REQUIRE(count == stored->position_count, MALFORMED);
     REQUIRE(count <= stored->positions_size + MOST_IN_ONE_PLACE * rows->count, MALFORMED);
@@ -47,8 +48,9 @@ static Status decode_positions(const StoredTerm *stored, Postings *rows) {
     for (size_t at = 0; at < count; at++)
         overflow |= positions[at];
     REQUIRE(overflow >> WORD_BITS == 0, MALFORMED);
-    for (size_t row = 0, at = 0; row < rows->count; at += count_of(rows->codes[row++])) {
-        uint32_t field = field_of(rows->codes[row]);
+    const uint32_t *codes = rows->codes;
+    for (size_t row = 0, at = 0, row_count = rows->count; row < row_count; at += count_of(codes[row++])) {
+        uint32_t field = field_of(codes[row]);
         positions[at] |= OPENS_ROW | (field + (field == OPENING)) << WORD_BITS;
     }
     for (size_t at = 0; at < count; at++) {
@@ -97,9 +99,19 @@ static Status merge(const Postings *first, const Postings *second, Postings *bot
     return OK;
 }
 
-static Status decode_one(const StoredTerm *stored, uint32_t size, bool positional, Postings *rows) {
+INLINE Status decode(const StoredTerm *stored, uint32_t size, bool positional, Postings *rows) {
     TRY(decode_rows(stored, size, rows));
     return positional ? decode_positions(stored, rows) : OK;
+}
+
+VECTOR_PATH static Status decode_with_vectors(const StoredTerm *stored, uint32_t size, bool positional,
+                                              Postings *rows) {
+    return decode(stored, size, positional, rows);
+}
+
+static Status decode_one(const StoredTerm *stored, uint32_t size, bool positional, Postings *rows) {
+    return vectors_chosen ? decode_with_vectors(stored, size, positional, rows)
+                          : decode(stored, size, positional, rows);
 }
 
 Status decode_postings(const StoredTerm *stored, size_t count, uint32_t size, bool positional, Postings *rows) {

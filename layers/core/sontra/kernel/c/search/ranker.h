@@ -13,6 +13,7 @@ typedef struct {
     const ScoredTerm *term;
     const float *owed; // to other words than the typed one, or NULL
     float weight, typed_share;
+    uint32_t passed; // of the term's documents, by the last one that was scored
     // What was made for it alone.
     ScoredTerm *own_term;
     float *own_owed;

@@ -1,26 +1,32 @@
 #include "search/scored_terms.h"
 
 #include "search/memory.h"
+#include "vectors.h"
 
 // A term in one of so many documents is common.
 enum { COMMON = 64 };
 
-Status new_term(uint32_t size, size_t count, ScoredTerm **term) {
-    ASSIGN_ALLOCATED(*term, calloc(1, sizeof **term));
-    (*term)->size = size;
-    ALLOCATE((*term)->documents, count);
-    ALLOCATE((*term)->scores, count);
-    ALLOCATE((*term)->fields, count);
+Status new_term(uint32_t size, size_t count, bool positional, ScoredTerm **made) {
+    size_t room = count + 1, wide_arrays = positional ? 4 : 2;
+    ASSIGN_ALLOCATED(*made, malloc(sizeof **made + room * (wide_arrays * sizeof(uint32_t) + sizeof(uint16_t))));
+    uint32_t *arrays = (uint32_t *)(*made + 1);
+    **made = (ScoredTerm){.size = size,
+                          .documents = arrays,
+                          .scores = (void *)(arrays + room),
+                          .starts = positional ? arrays + 2 * room : NULL,
+                          .signatures = positional ? arrays + 3 * room : NULL,
+                          .fields = (void *)(arrays + wide_arrays * room)};
     return OK;
 }
 
-static Status add_set(ScoredTerm *term) {
+INLINE Status add_set(ScoredTerm *term) {
     size_t words = words_for(term->size);
     ALLOCATE_ZEROS(term->set, words);
     ALLOCATE(term->ranks, words);
-    uint64_t *set = term->set, bits = 0;
+    uint64_t *restrict set = term->set, bits = 0;
+    const uint32_t *documents = term->documents;
     for (size_t index = 0, last = 0, count = term->count; index < count; index++) {
-        size_t document = term->documents[index], word = document / 64;
+        size_t document = documents[index], word = document / 64;
         set[word] = bits = (bits & -(uint64_t)(word == last)) | bit_of(document);
         last = word;
     }
@@ -29,7 +35,7 @@ static Status add_set(ScoredTerm *term) {
     return OK;
 }
 
-Status finish_term(ScoredTerm *term) {
+INLINE Status finish(ScoredTerm *term) {
     // No score is negative, so their bits are in the same order as they are, and compare in vectors.
     int32_t most = 0, least = INT32_MAX;
     for (size_t index = 0; index < term->count; index++) {
@@ -42,6 +48,10 @@ Status finish_term(ScoredTerm *term) {
     term->has_zeros = least <= 0;
     return term->count > term->size / COMMON ? add_set(term) : OK;
 }
+
+VECTOR_PATH static Status finish_with_vectors(ScoredTerm *term) { return finish(term); }
+
+Status finish_term(ScoredTerm *term) { return vectors_chosen ? finish_with_vectors(term) : finish(term); }
 
 void add_documents(const ScoredTerm *term, uint64_t *restrict set) {
     if (term->set && !term->has_zeros) {
@@ -56,8 +66,7 @@ void add_documents(const ScoredTerm *term, uint64_t *restrict set) {
 void free_term(ScoredTerm *term) {
     if (!term)
         return;
-    void *arrays[] = {term->documents, term->scores,     term->fields, term->owed, term->starts,
-                      term->positions, term->signatures, term->set,    term->ranks};
+    void *arrays[] = {term->owed, term->positions, term->set, term->ranks};
     for (size_t number = 0; number < sizeof arrays / sizeof *arrays; number++)
         free(arrays[number]);
     free(term);

@@ -26,8 +26,9 @@ typedef struct {
 
 static const uint32_t ABSENT = UINT32_MAX;
 
-// With room for `count` documents, and none yet. The caller frees it, whatever the status.
-CHECKED Status new_term(uint32_t size, size_t count, ScoredTerm **term);
+// With room for `count` documents, and none yet; if `positional`, for their starts and signatures too.
+// The caller frees it, whatever the status.
+CHECKED Status new_term(uint32_t size, size_t count, bool positional, ScoredTerm **made);
 // Once its documents and scores are there.
 CHECKED Status finish_term(ScoredTerm *term);
 // Add those with a score to the set.

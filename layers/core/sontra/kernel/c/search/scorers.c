@@ -53,7 +53,7 @@ static Status best_of(Ranker *ranker, QueryRange matchers, Scorer *into) {
     memset(ranker->set, 0, ranker->words * sizeof *ranker->set);
     for (size_t at = 0; at < matchers.count; at++)
         TRY(raise_maxima(ranker, ranker->query->matchers + matchers.first + at));
-    TRY(new_term(size, count_documents(ranker->set, size), &into->own_term));
+    TRY(new_term(size, count_documents(ranker->set, size), false, &into->own_term));
     ScoredTerm *best = into->own_term;
     FOR_EACH_DOCUMENT(document, ranker->set, ranker->words) {
         best->documents[best->count] = (uint32_t)document;

@@ -1,11 +1,23 @@
 // One document's score and its parts. Ranking, sorting and explaining all get them here.
 #include "search/ranker.h"
 
+// Documents are mostly scored in ascending order, so the search goes on from where the last one ended.
+INLINE uint32_t index_in(Scorer *scorer, uint32_t document) {
+    const ScoredTerm *term = scorer->term;
+    if (term->set)
+        return index_of(term, document);
+    bool goes_back = scorer->passed && term->documents[scorer->passed - 1] >= document;
+    Positions rest = {term->documents + (goes_back ? 0 : scorer->passed), term->documents + term->count};
+    bool is_there = advance(&rest, document) && *rest.at == document;
+    scorer->passed = (uint32_t)(rest.at - term->documents);
+    return is_there ? scorer->passed : ABSENT;
+}
+
 // The dismaxes that make a hit are added first.
 static float sum_of_dismaxes(const Ranker *ranker, uint32_t document) {
     float sum = 0;
     for (size_t at = 0; at < ranker->live_count; at++) {
-        uint32_t number = ranker->live[at], index = index_of(ranker->scorers[number].term, document);
+        uint32_t number = ranker->live[at], index = index_in(ranker->scorers + number, document);
         ranker->parts[number] = index == ABSENT ? 0 : score_at(ranker->scorers + number, index);
         sum += ranker->query->dismaxes[number].suffices ? ranker->parts[number] : 0;
     }

@@ -2,9 +2,12 @@
 #include "search/memory.h"
 #include "search/postings.h"
 #include "search/scored_terms.h"
+#include "vectors.h"
 
-static size_t count_distinct(const Postings *rows) {
-    size_t count = 1;
+enum { BATCH = 256 };
+
+INLINE size_t count_distinct(const Postings *rows) {
+    uint32_t count = 1;
     for (size_t row = 1; row < rows->count; row++)
         count += rows->documents[row] != rows->documents[row - 1];
     return count;
@@ -20,36 +23,72 @@ INLINE float masked(float value, uint32_t mask) {
 }
 
 // Every row overwrites its document's entries, since a branch on whether it is the last could not be predicted.
-INLINE void add_up_rows(Norms norms, bool plain, const Postings *rows, ScoredTerm *term) {
-    norms.plain = plain;
-    uint32_t *restrict documents = term->documents, *restrict starts = term->starts,
-                       *restrict signatures = term->signatures;
+// Plain frequencies are whole numbers, and are added as such: each sum waits for the last, and theirs are quicker.
+INLINE void add_up_rows(const Norms *norms, Postings rows, const ScoredTerm *term) {
+    uint32_t *restrict documents = term->documents;
     uint16_t *restrict all_fields = term->fields;
     float *restrict frequencies = term->scores, frequency = 0;
-    uint32_t last = ABSENT, index = ABSENT, fields = 0, end = 0, signature = 0;
-    for (size_t row = 0, count = rows->count; row < count; row++) {
-        uint32_t document = rows->documents[row], code = rows->codes[row], goes_on = -(uint32_t)(document == last);
+    uint32_t last = ABSENT, index = ABSENT, fields = 0, occurrences = 0;
+    for (size_t row = 0; row < rows.count; row++) {
+        uint32_t document = rows.documents[row], code = rows.codes[row], goes_on = -(uint32_t)(document == last);
         index += 1 + goes_on;
         documents[index] = last = document;
-        frequency = masked(frequency, goes_on) + amount_of(&norms, document, field_of(code), count_of(code));
+        if (norms->plain) {
+            occurrences = (occurrences & goes_on) + count_of(code) * (PLAIN_FIELDS >> field_of(code) & 1);
+            frequency = (float)occurrences;
+        } else {
+            frequency = masked(frequency, goes_on) + amount_of(norms, document, field_of(code), count_of(code));
+        }
         frequencies[index] = frequency;
         fields = (fields & goes_on) | 1U << field_of(code);
         all_fields[index] = (uint16_t)fields;
-        if (starts) {
-            starts[index + 1] = end += count_of(code);
-            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for each distinct document
-            signatures[index] = signature = (signature & goes_on) | rows->signatures[row];
-        }
     }
 }
 
-INLINE void score_rows(Norms norms, bool plain, const Postings *rows, ScoredTerm *term) {
+INLINE void add_up_positions(Postings rows, const ScoredTerm *term) {
+    uint32_t *restrict starts = term->starts, *restrict signatures = term->signatures;
+    uint32_t last = ABSENT, index = ABSENT, end = 0, signature = 0;
+    starts[0] = 0;
+    for (size_t row = 0; row < rows.count; last = rows.documents[row++]) {
+        uint32_t goes_on = -(uint32_t)(rows.documents[row] == last);
+        index += 1 + goes_on;
+        starts[index + 1] = end += count_of(rows.codes[row]);
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for each distinct document
+        signatures[index] = signature = (signature & goes_on) | rows.signatures[row];
+    }
+}
+
+// Lengths are gathered a batch at a time, so that the divisions can be done in vectors.
+INLINE void saturate(const Norms *norms, const ScoredTerm *term) {
+    for (size_t first = 0; first < term->count; first += BATCH) {
+        size_t count = term->count - first < BATCH ? term->count - first : BATCH;
+        float *restrict scores = term->scores + first;
+        uint32_t titles[BATCH], bodies[BATCH];
+        for (size_t at = 0; norms->plain && at < count; at++) {
+            titles[at] = code_at(norms->lengths, norms->rows[TITLE] + term->documents[first + at]);
+            bodies[at] = code_at(norms->lengths, norms->rows[BODY] + term->documents[first + at]);
+        }
+        for (size_t at = 0; at < count; at++)
+            scores[at] = norms->plain ? plain_score(norms, (float)titles[at] + (float)bodies[at], scores[at])
+                                      : saturated(norms, scores[at]);
+    }
+}
+
+// With constants for these two, the loops have no branches.
+INLINE void score_rows(Norms norms, bool plain, size_t width, const Postings *rows, const ScoredTerm *term) {
     norms.plain = plain;
-    add_up_rows(norms, plain, rows, term);
-    float *restrict scores = term->scores;
-    const uint32_t *documents = term->documents;
-    for (size_t index = 0, count = term->count; index < count; index++)
-        scores[index] = score_of(&norms, documents[index], scores[index]);
+    norms.lengths.width = width;
+    add_up_rows(&norms, *rows, term);
+    saturate(&norms, term);
+}
+
+INLINE void score_any_rows(const Norms *norms, bool plain, const Postings *rows, const ScoredTerm *term) {
+    if (norms->lengths.width == 1)
+        score_rows(*norms, plain, 1, rows, term);
+    else if (norms->lengths.width == 2)
+        score_rows(*norms, plain, 2, rows, term);
+    else
+        score_rows(*norms, plain, norms->lengths.width, rows, term);
 }
 
 // Take the occurrences of a word with a suffix from its stem's.
@@ -99,23 +138,25 @@ static Status find_owed(Norms norms, const Postings *rows, const uint32_t *count
 }
 
 // The term takes over the positions.
-static Status score_postings(const Norms *norms, Postings *rows, ScoredTerm **made) {
+INLINE Status score_postings(const Norms *norms, Postings *rows, ScoredTerm **made) {
     size_t count = count_distinct(rows);
-    TRY(new_term(norms->documents, count, made));
+    TRY(new_term(norms->documents, count, rows->positions, made));
     ScoredTerm *term = *made;
     term->count = (uint32_t)count;
     if (rows->positions) {
-        ALLOCATE(term->starts, count);
-        ALLOCATE(term->signatures, count);
-        term->starts[0] = 0;
+        add_up_positions(*rows, term);
         term->positions = rows->positions;
         rows->positions = NULL;
     }
     if (norms->plain)
-        score_rows(*norms, true, rows, term);
+        score_any_rows(norms, true, rows, term);
     else
-        score_rows(*norms, false, rows, term);
+        score_any_rows(norms, false, rows, term);
     return finish_term(term);
+}
+
+VECTOR_PATH static Status score_with_vectors(const Norms *norms, Postings *rows, ScoredTerm **made) {
+    return score_postings(norms, rows, made);
 }
 
 static size_t bytes_of(const ScoredTerm *term) {
@@ -134,7 +175,8 @@ Status decode_term(const Norms *norms, const StoredTerm *stored, size_t own, siz
     Postings rows = {0};
     uint32_t *counts = NULL;
     Status status = decode_postings(stored, own, norms->documents, positional, &rows);
-    status = status == OK ? score_postings(norms, &rows, term) : status;
+    if (status == OK)
+        status = vectors_chosen ? score_with_vectors(norms, &rows, term) : score_postings(norms, &rows, term);
     if (status == OK && own < count) {
         status = count_unsuffixed(&rows, stored + own, count - own, norms->documents, &counts);
         status = status == OK ? find_owed(*norms, &rows, counts, *term) : status;

@@ -12,6 +12,7 @@ enum { WINDOW_WORDS = 64, WINDOW = WINDOW_WORDS * 64 };
 enum { LOOKUP_COST = 8 };
 // With so many candidates left, a pass that finds their coverage spares more than it costs.
 enum { MANY_CANDIDATES = 32 };
+enum { LIKELIEST = 24 };
 
 typedef struct {
     size_t first, end, words, count; // the count is of the candidates
@@ -62,19 +63,49 @@ static void find_coverage(const Top *top, Window *window) {
             add_term(bound->term, 0, bound->coverage, window, window->covered);
 }
 
-static Status score_candidates(Top *top, Window *window) {
+// Each candidate's sum becomes the most that it could score.
+static Status multiply_bounds(const Top *top, Window *window) {
     bool knows_coverage = top->ranker->query->window_count && window->count >= MANY_CANDIDATES;
     if (knows_coverage)
         find_coverage(top, window);
     FOR_EACH_DOCUMENT(at, window->candidates, window->words) {
-        RankedHit hit = {0, (uint32_t)(window->first + at)};
-        float factors;
-        TRY(bound_factors(top->ranker, hit.document, knows_coverage ? window->covered[at] : INFINITY, &factors));
-        if (window->sums[at] * factors * ROUNDING >= top->best.needed) {
-            TRY(score_document(top->ranker, hit.document, top->best.needed, &hit.score));
-            offer(&top->best, hit);
-        }
+        float covered = knows_coverage ? window->covered[at] : INFINITY, factors;
+        TRY(bound_factors(top->ranker, (uint32_t)(window->first + at), covered, &factors));
+        window->sums[at] *= factors * ROUNDING;
     }
+    return OK;
+}
+
+INLINE Status score_candidate(Top *top, const Window *window, size_t at) {
+    RankedHit hit = {0, (uint32_t)(window->first + at)};
+    if (window->sums[at] >= top->best.needed) {
+        TRY(score_document(top->ranker, hit.document, top->best.needed, &hit.score));
+        offer(&top->best, hit);
+    }
+    return OK;
+}
+
+// The likeliest winners go first, since their scores rule out most of the others.
+static Status score_likeliest(Top *top, Window *window) {
+    RankedHit hits[LIKELIEST];
+    BestHits likeliest = {.hits = hits, .depth = LIKELIEST, .needed = top->best.needed};
+    FOR_EACH_DOCUMENT(at, window->candidates, window->words) {
+        if (window->sums[at] > likeliest.needed)
+            offer(&likeliest, (RankedHit){window->sums[at], (uint32_t)at});
+    }
+    sort_best(&likeliest);
+    for (const RankedHit *hit = hits; hit < hits + likeliest.count; hit++) {
+        TRY(score_candidate(top, window, hit->document));
+        window->candidates[hit->document / 64] &= ~bit_of(hit->document);
+    }
+    return OK;
+}
+
+static Status score_candidates(Top *top, Window *window) {
+    TRY(multiply_bounds(top, window));
+    if (window->count > LIKELIEST && top->best.depth <= LIKELIEST)
+        TRY(score_likeliest(top, window));
+    FOR_EACH_DOCUMENT(at, window->candidates, window->words) { TRY(score_candidate(top, window, at)); }
     return OK;
 }
 
