@@ -3,12 +3,14 @@ import pytest
 from sontra.bootstrap import open_folder
 from sontra.errors import NotFound
 from sontra.operations.backup.copying import export, load
-from sontra.operations.pages.cached import cached_copy, original_view, reading_view
+from sontra.operations.pages.cached import cached_copy, original_view, reading_view, route_with_copy
 from sontra.operations.pages.explaining import explain
 from sontra.operations.pages.forgetting import forget
 from sontra.operations.reindex import reindex
 from sontra.operations.sources.crawling import crawl_until_done
 from sontra.operations.sources.managing import add_source, recrawl_source
+from sontra.rights import PUBLIC
+from sontra.settings import Settings
 from tests.support.applications import docsify_site, react_site
 from tests.support.crawling import indexed_texts
 from tests.support.site import Site, text
@@ -28,7 +30,7 @@ def ids(engine, query, site):
 def test_a_docsify_site_is_crawled_whole_kept_and_followed_as_it_changes(tmp_path):
     with Site(docsify_site(CHAPTERS)) as site, open_folder(tmp_path / "first", create=True) as engine:
         node, fees = engine.node, site.url("/#/fees")
-        source = add_source(node, site.url(), {"delay": 0}, typed=True)
+        add_source(node, site.url(), {"delay": 0}, typed=True)
         assert crawl_until_done(node).status.causes["needs_render"] == 1
         add_source(node, site.url(), {"render": True})
         assert crawl_until_done(node).status.causes == {}
@@ -41,6 +43,8 @@ def test_a_docsify_site_is_crawled_whole_kept_and_followed_as_it_changes(tmp_pat
         copy = cached_copy(node, fees)
         shown = original_view(copy, str)[0].decode()
         assert "paid yearly" in reading_view(copy) and "paid yearly" in shown and "<script" not in shown
+        assert f'href="{site.url("/#/housing?id=rooms")}"' in reading_view(copy)
+        assert route_with_copy(node, site.url(), "/housing?id=rooms", Settings(), PUBLIC) == site.url("/#/housing")
         asked, texts = len(site.log), indexed_texts(node)
         assert reindex(node) == {"extracted again": 3}
         with open_folder(tmp_path / "second", create=True) as restored:
@@ -50,12 +54,16 @@ def test_a_docsify_site_is_crawled_whole_kept_and_followed_as_it_changes(tmp_pat
         assert len(site.log) == asked
 
         site.pages["/housing.md"] = text("# Housing\n\nHalls are near the river.\n\n## Rooms\n\nEach has a kitchen.")
-        recrawl_source(node, source.id)
-        assert crawl_until_done(node).published == 1
+        recrawl_source(node, site.url("/#/housing"))
+        assert crawl_until_done(node).fetched == 1
         assert (ids(engine, "kitchen", site), ids(engine, "balcony", site)) == (["/#/housing"], [])
 
         forget(node, fees)
         assert sorted(indexed_texts(node)) == [site.url(), site.url("/#/housing")]
+        del site.pages["/housing.md"]
+        recrawl_source(node, site.url("/#/housing"))
+        assert crawl_until_done(node).status.causes == {"not_found": 1}
+        assert list(indexed_texts(node)) == [site.url()]
         with pytest.raises(NotFound):
             cached_copy(node, fees)
         add_source(node, site.url(), {"render": False})

@@ -115,7 +115,9 @@ def _new_browser() -> "Browser":
 def _with_shell(read: Extracted, raw: Extracted) -> Extracted:
     """The snapshot has no scripts, and so none of the addresses that were found in them."""
     found = () if read.nofollow else tuple(dict.fromkeys((*read.found, *raw.found)))
-    return replace(read, found=found, content_type=raw.content_type)
+    # Every route has its application's canonical link, and is no copy of that page.
+    canonical = "" if "#" in raw.documents[0].id else read.canonical
+    return replace(read, found=found, canonical=canonical, content_type=raw.content_type)
 
 
 def _judged(url: Url, snapshot: Snapshot, read: Extracted, resources: Resources) -> Rendering:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import nh3
 from selectolax.lexbor import LexborNode
 
-from sontra.extract.addresses import normalise
+from sontra.extract.addresses import is_route, normalise
 
 _KEPT = (
     "p ul ol li dl dt dd pre code blockquote table caption thead tbody tfoot tr th td figure figcaption em strong b i"
@@ -66,7 +66,8 @@ def _link_within(root: LexborNode, base: str, url: str, place: str) -> dict[str,
     targets = {place if place in present else unquote(place): PLACE} if place else {}
     for link in (link for link in root.css("a") if "href" in link.attributes):
         page, mark, fragment = (link.attributes["href"] or "").strip().partition("#")
-        if link.first_child and not (mark and (not page or normalise(page, base) == url)):
+        is_place = mark and (fragment in present or not is_route(fragment))
+        if link.first_child and not (is_place and (not page or normalise(page, base) == url)):
             continue
         target = fragment if fragment in present else unquote(fragment)
         if link.first_child and target in present:

@@ -29,7 +29,8 @@ _ASKS_FOR_SCRIPTS = re.compile(
 _MOUNT_IDS = ("root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "swagger-ui")
 _MOUNTS = ",".join(
     [
-        *(f"#{name}" for name in _MOUNT_IDS),
+        *(f"#{name}" for name in (*_MOUNT_IDS, "application", "view", "main", "content", "main-content")),
+        *("main", "[role=main]"),
         *("app-root", "router-view", "router-outlet", "ui-view", "ng-view", "redoc", "[ng-view]", "[ui-view]"),
     ]
 )
@@ -39,6 +40,8 @@ _PLACES = "div[id],section[id],article,main,ul[id],ol[id],tbody[id],table[id],p[
 _SHOWN = "img,video,audio,iframe,embed,object,canvas,form"
 _WRITES = re.compile(r"\.(?:inner(?:HTML|Text)|textContent)\s*\+?=|\.(?:append\w*|insertAdjacent\w+|html|load)\(")
 _LOADS = re.compile(r"\bfetch\(|XMLHttpRequest|\baxios\b|\$\.(?:ajax|get|getJSON|post)\(|\)\.load\(\s*['\"]")
+_TOP = re.compile("head|title|banner|top", re.IGNORECASE)
+_SEARCH = re.compile("search|tìm kiếm", re.IGNORECASE)
 _SCRIPT = re.compile(rb"<script\b(?![^>]*(?:json|template))", re.IGNORECASE)
 
 
@@ -50,6 +53,9 @@ def is_shell(page: Document, body: LexborNode, head: Head, fetched: Fetched) -> 
         main = body.css_first("main,[role=main]")
         return bool(main and _is_vacant(main))
     lines = page.text.splitlines()
+    # A search page has nothing to show until it is asked.
+    if lines and _SEARCH.fullmatch(lines[0]) and body.css_first("form"):
+        return False
     titles = {heading.text for heading in page.headings} | {page.title}
     said = [line for line in lines if line not in titles and not _is_placeholder(line)]
     if any(_is_placeholder(line) for line in lines if line not in titles or not said):
@@ -77,9 +83,17 @@ def _is_template(body: LexborNode) -> bool:
 
 def _is_filled_by(scripts: list[str], body: LexborNode, is_bare: bool) -> bool:
     """Whether an empty place waits for a script. Beside real text, that must be one that loads data and names it."""
-    places = [node for node in body.css(_PLACES) if _is_vacant(node)]
     if is_bare:
-        return bool(places) and not body.css_first(_SHOWN)
+        return any(map(_is_vacant, _around_heading(body).css(_PLACES))) and not body.css_first(_SHOWN)
+    places = [node for node in body.css(_PLACES) if _is_vacant(node)]
     writers = [script for script in scripts if _LOADS.search(script) and _WRITES.search(script)]
     names = [re.compile(rf"""['"#]{re.escape(node.id)}['" ]""") for node in places if node.id] if writers else []
     return any(name.search(script) for name in names for script in writers)
+
+
+def _around_heading(body: LexborNode) -> LexborNode:
+    """The content's own element. Empty places outside it wait for banners and widgets."""
+    node = heading.parent if (heading := body.css_first("h1,h2")) else None
+    while node and not (node.id or node.tag in ("main", "article", "body")):
+        node = node.parent
+    return node if node and not _TOP.search(node.id or "") else body

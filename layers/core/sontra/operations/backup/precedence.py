@@ -47,7 +47,7 @@ def judge(incoming: Record, held: Held | None) -> Verdict:
     if incoming.changed == own.changed and _adds_vectors(incoming, own):
         return "take"
     if incoming.original and own.original:
-        if incoming.original.body == own.original.body:
+        if (incoming.original.body, incoming.original.rendered) == (own.original.body, own.original.rendered):
             is_further = len(incoming.original.recognised) > len(own.original.recognised)
             return "take" if is_further and incoming.changed == own.changed else "same"
     elif _bare(incoming) == _bare(own) and has_content(incoming) == has_content(own):

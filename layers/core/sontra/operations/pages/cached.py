@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sontra.cluster.root import read_root
 from sontra.errors import NotFound
-from sontra.extract.addresses import file_name, normalise
+from sontra.extract.addresses import file_name, normalise, with_route
 from sontra.extract.decoding import decode
 from sontra.extract.formats import markdown
 from sontra.extract.hazards import is_hazardous
@@ -93,6 +93,12 @@ def after_redirects(node: Node, url: str, settings: Settings, rights: Rights) ->
             break
         url = record.moved_to
     return url
+
+
+def route_with_copy(node: Node, url: str, fragment: str, settings: Settings, rights: Rights) -> str:
+    """The page of a rendered application that a fragment names, with its query or without; empty if there is none."""
+    routes = (with_route(f"{url}#{one}") or url for one in (fragment, fragment.partition("?")[0]))
+    return next((key for key in routes if "#" in key and find_visible_record(node, key, settings, rights)), "")
 
 
 def links_to(copy: CachedCopy, url: str) -> bool:

@@ -14,7 +14,7 @@ from sontra.crawl.policy.scope import Scope, first_match
 from sontra.crawl.removal.moves import read_redirects
 from sontra.crawl.removal.pending import pending_changes_on
 from sontra.errors import BadInput
-from sontra.extract.addresses import parts_of
+from sontra.extract.addresses import parts_of, with_route
 from sontra.ledger.hosts import read_hosts
 from sontra.ledger.sources import Source, read_sources
 from sontra.ledger.urls import Url, host_of, read_urls, urls_of
@@ -43,7 +43,9 @@ def find_page(node: Node, location: str) -> Page | None:
     # The narrowest source first.
     sources.sort(key=lambda source: (-len(source.location if source.folder else Scope(source).folder), source.serial))
     if is_address(location):
-        return _web_page(node, sources, locate(location).name)
+        url, routed = locate(location).name, with_route(location)
+        row = read_urls(node, [routed])[0] if routed and routed != url else None
+        return _web_page(node, sources, row.url if row and row.source else url)
     return (
         _local_page(node, sources, Path(location).expanduser().resolve()) if location and "\0" not in location else None
     )

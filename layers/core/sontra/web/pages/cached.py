@@ -15,6 +15,7 @@ from sontra.operations.pages.cached import (
     links_to,
     original_view,
     reading_view,
+    route_with_copy,
 )
 from sontra.operations.wording import readable
 from sontra.web.access import require_key
@@ -94,7 +95,7 @@ def _follow(context: Context, request: Request, url: str, view: str) -> Response
     """To a link's copy, or else to its live page. Nobody is sent to an address that the copy in `from` lacks."""
     node, settings, rights = context.node, context.settings(), context.caller.rights
     place = quote(parameter(request, "place"), safe="%/?:@!$&'()*+,;=")
-    key = after_redirects(node, url, settings, rights)
+    key = route_with_copy(node, url, place, settings, rights) or after_redirects(node, url, settings, rights)
     try:
         copy = cached_copy(node, key, settings, rights)
     except NotFound:
