@@ -12,11 +12,12 @@ from sontra.cluster.copies import count_by_region, find_record, find_versions
 from sontra.cluster.root import ROOT, SPARE_ROOT
 from sontra.errors import Damaged, Unavailable
 from sontra.index.parts import OBJECTS, Blob, Part
+from sontra.indexing.batch_format import read_batch, read_sealed_batch, salvage_batch
 from sontra.indexing.batches import BATCHES, submit
 from sontra.indexing.shard_writer import STEP_BYTES, writers
 from sontra.ledger.duty_locks import duty_lock
 from sontra.operations.upkeep import settle
-from sontra.records import Document, Original, Record
+from sontra.records import SLOTS, Document, Original, Record
 from tests.support.memory_regions import WRITES, Cluster, address, deletion, documents_of, record, records
 
 
@@ -207,8 +208,22 @@ def fail_write(cluster, failing, landed):
     return writes
 
 
+def test_an_original_is_compressed_once_and_comes_back_from_its_batch_and_its_pack():
+    cluster, page = Cluster(), replace(record(1), original=Original(b"<p>text</p>" * 1000, "text/html"))
+    node = cluster.node()
+    path = BATCHES + submit(node, [page], start=False)
+    assert read_batch(node.bucket, path, "", set(range(SLOTS))).records == [page]
+    data = node.bucket.get(path).data
+    assert salvage_batch(path, [data]).records == salvage_batch(path, [b"XXXX" + data[4:]]).records == [page]
+    [waiting] = read_sealed_batch(node.bucket, path, "", set(range(SLOTS))).records
+    cluster.invoke("a", "index")
+    assert node.bucket.get(parts(cluster)[0].packs[0].blob.name).data.startswith(waiting.sealed_original)
+    assert waiting.sealed_original
+    assert find_record(node, page.key) == page
+
+
 def test_a_bulk_load_is_indexed_in_steps_of_bounded_size():
-    cluster, body = Cluster(), Original(bytes(STEP_BYTES // 3 + 1))
+    cluster, body = Cluster(), Original(random.Random(1).randbytes(STEP_BYTES // 3 + 1))
     for number in range(6):
         submit(cluster.node(), [replace(record(number), original=body)], start=False)
     cluster.invoke("a", "index", seconds=0)

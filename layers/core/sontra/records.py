@@ -182,6 +182,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """A digest of that file's folder, which tells it from its namesakes. Empty if it came through a pipe."""
     last_groups: tuple[str, ...] = ()
     """On a deletion: the groups that its document had, so that an older copy cannot bring that back for more people."""
+    sealed_original: bytes = b""
+    """From a batch to the indexer, in place of `original`: the block that a pack will hold, compressed only once."""
 
     @property
     def is_deletion(self) -> bool:

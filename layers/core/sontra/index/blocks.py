@@ -43,7 +43,7 @@ class BlockWriter:
         return self.add_sealed(_seal(codecs.compressor.compress(data)))
 
     def add_value(self, value: object) -> Span:
-        return self.add_bytes(msgspec.msgpack.encode(value))
+        return self.add_sealed(block_of(value))
 
     def add_arrays(self, *arrays: NDArray[Any]) -> Span:
         """Whole numbers, as planes of their first bytes, their second bytes and so on, each with its own code table."""
@@ -66,6 +66,10 @@ class BlockWriter:
         blob = Blob(f"{OBJECTS}{name}.{kind}", self.size, zlib.crc32(data), self.size - start)
         store.put(blob.name, data)
         return blob
+
+
+def block_of(value: object) -> bytes:
+    return _seal(codecs.compressor.compress(msgspec.msgpack.encode(value)))
 
 
 def _seal(frame: bytes) -> bytes:

@@ -101,7 +101,7 @@ def _new_part(
     store: ObjectStore, records: Sequence[Record], weights: Ints, new_name: Callable[[], str], study: Study | None
 ) -> Part:
     packs = PackWriter(store, new_name)
-    located = [(replace(record, original=None) if record.original else record, packs.add(record)) for record in records]
+    located = list(map(packs.add, records))
     part = write_part(store, located, packs.finish(), new_name, study(records) if study else {}, weights)
     return replace(part, studied=study is not None)
 

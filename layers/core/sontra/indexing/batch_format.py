@@ -16,6 +16,7 @@ from sontra.framing import Frame, check_checksum, codecs, decode
 from sontra.index.blocks import Span
 from sontra.index.reading import read_joined
 from sontra.index.salvage.scanning import frames_in
+from sontra.index.store.packs import sealed, unsealed
 from sontra.ledger.membership import Shard
 from sontra.ports import ObjectStore, Range
 from sontra.records import Record, slot_of, slots_of
@@ -43,7 +44,7 @@ class _Header(Struct):
 class BatchContents(NamedTuple):
     records: list[Record]
     size: int
-    """Bytes after decompression."""
+    """Bytes after decompression, which leaves the originals compressed."""
     replace_equal: bool
 
 
@@ -58,7 +59,7 @@ def encode_batch(records: Sequence[Record], shards: Iterable[Shard], replace_equ
     shard_of = {(shard.pool, slot): shard.id for shard in shards for slot in (*shard.taking, *shard.slots)}
     by_slot: dict[tuple[str, int], list[Record]] = defaultdict(list)
     for record, slot in zip(records, slots_of([record.key for record in records]), strict=True):
-        by_slot[record.pool, slot].append(record)
+        by_slot[record.pool, slot].append(sealed(record) if record.original else record)
     groups: dict[tuple[str, str], list[tuple[int, list[Record]]]] = defaultdict(list)
     for (pool, slot), own in sorted(by_slot.items()):
         groups[pool, shard_of[pool, slot]].append((slot, own))
@@ -90,6 +91,12 @@ def _portions(group: Iterable[tuple[int, list[Record]]]) -> Iterator[tuple[set[i
 
 def read_batch(store: ObjectStore, name: str, pool: str, slots: Set[int]) -> BatchContents:
     """The batch's records in those slots of a pool."""
+    found = read_sealed_batch(store, name, pool, slots)
+    return found._replace(records=list(map(unsealed, found.records)))
+
+
+def read_sealed_batch(store: ObjectStore, name: str, pool: str, slots: Set[int]) -> BatchContents:
+    """The same with their originals left as a pack takes them."""
     first = store.read([Range(name, 0, _FIRST_READ)])[0]
     offset = _FRAME.size(name, first)
     if offset > len(first):
@@ -126,15 +133,15 @@ def salvage_batch(name: str, copies: Sequence[bytes]) -> Remains:
     is_all = bool(spans) and all(sum(one) == after[0] for one, after in pairwise(spans))
     is_all = is_all and any(_FRAME.ends_at(data, spans[0][0]) and len(data) == sum(spans[-1]) for data in copies)
     # It is newer than what is indexed, and may hold a deletion at the version of what it deletes.
-    return Remains([record for span in spans for record in sections[span]], True, [] if is_all else None)
+    return Remains([unsealed(record) for span in spans for record in sections[span]], True, [] if is_all else None)
 
 
 def _sound_sections(header: _Header, copies: Sequence[bytes]) -> Remains:
-    records, lost = [], []
+    records, lost = list[Record](), []
     for section in header.sections:
         bodies = (copy[section.start : section.start + section.size] for copy in copies)
         if body := next((body for body in bodies if zlib.crc32(body) == section.checksum), None):
-            records += decode(body, list[Record])
+            records += map(unsealed, decode(body, list[Record]))
         else:
             lost.append((section.pool, section.slots))
     return Remains(records, header.replace_equal, lost)

@@ -16,7 +16,7 @@ from sontra.cluster.state import ClusterState
 from sontra.errors import Conflict, Damaged, MissingObject, Unavailable
 from sontra.index.parts import Parts, ShardCopy
 from sontra.index.shard import Study, add_records, read_records
-from sontra.indexing.batch_format import read_batch
+from sontra.indexing.batch_format import read_sealed_batch
 from sontra.indexing.batches import Batch, split_by_size
 from sontra.indexing.earlier_vectors import with_earlier_vectors
 from sontra.indexing.merging import merge_once
@@ -66,7 +66,8 @@ class Writer:
         added, size, failure = set[str](), 0, None
         for batch in (batch for batch in waiting if batch.name not in done and batch.name not in added):
             try:
-                found = read_batch(self.node.bucket_of(batch.region), batch.path, self.shard.pool, self.manifest.slots)
+                store = self.node.bucket_of(batch.region)
+                found = read_sealed_batch(store, batch.path, self.shard.pool, self.manifest.slots)
             except MissingObject:
                 continue
             except (Damaged, Unavailable) as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from sontra.index.blocks import BlockWriter, Span, to_value
+from sontra.index.blocks import BlockWriter, Span, block_of, to_value
 from sontra.index.parts import Pack
 from sontra.index.reading import stream_blocks
 from sontra.ports import ObjectStore
@@ -42,6 +42,19 @@ def header_of(record: Record) -> Record:
     return replace(record, documents=tuple(map(bare, record.documents[:1])), links=(), original=None)
 
 
+def sealed(record: Record) -> Record:
+    if record.original is None:
+        return record
+    block = block_of({**asdict(record.original), "record": header_of(record)})
+    return replace(record, original=None, sealed_original=block)
+
+
+def unsealed(record: Record) -> Record:
+    if not record.sealed_original:
+        return record
+    return replace(record, original=to_value(record.sealed_original, Original), sealed_original=b"")
+
+
 class PackWriter:
     def __init__(self, store: ObjectStore, new_name: Callable[[], str]) -> None:
         self._store, self._new_name = store, new_name
@@ -50,10 +63,12 @@ class PackWriter:
         self._open = BlockWriter()
         self._open_number: int | None = None
 
-    def add(self, record: Record) -> PackLocation:
-        if record.original is None:
-            return NOWHERE
-        return self._placed(self._open.add_value({**asdict(record.original), "record": header_of(record)}))
+    def add(self, record: Record) -> tuple[Record, PackLocation]:
+        """The record without its original, and where that now lies."""
+        if not (record.original or record.sealed_original):
+            return record, NOWHERE
+        span = self._open.add_sealed(sealed(record).sealed_original)
+        return replace(record, original=None, sealed_original=b""), self._placed(span)
 
     def adopt(self, pack: Pack, spans: Sequence[Span], erase: bool) -> list[PackLocation]:
         """Take over the originals at these spans, ascending: the pack itself if it is large and mostly in use."""
