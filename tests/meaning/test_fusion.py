@@ -113,6 +113,8 @@ def test_excluded_words_and_all_the_words_hold(engine):
         ("hall w1", {"typing": True}, ["hall w1"]),
         ("bicy*", {}, []),
         ("max_wal_size", {}, []),
+        ("great\udcffhall", {}, ["great?hall"]),
+        (f"{SITE}/named", {}, []),
         ("15/2020", {}, []),
         ("campus:A", {}, []),
     ],

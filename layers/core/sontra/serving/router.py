@@ -24,7 +24,6 @@ from sontra.serving.collapsing import collapse
 from sontra.serving.collection import RegionalCollection
 from sontra.serving.confirming import confirmed
 from sontra.serving.facets import add_facets
-from sontra.serving.fusion import fused
 from sontra.serving.known_fields import FieldUnavailable, KnownFields, may_name_fields
 from sontra.serving.merging import merge, page_of, probe_counts
 from sontra.serving.narrowing import field_list
@@ -200,6 +199,8 @@ class Router:
         """Leaves in `planned` the query that was sent."""
         use = None
         if planned.gist and self._vectors and (meaning := self.root().settings.meaning):
+            from sontra.serving.fusion import fused
+
             embed = partial(self._vectors.get, meaning, deadline=deadline)
             planned.query, use = fused(planned, meaning, embed, partial(self._scatter, deadline=deadline))
         results, answers = self._ask(request, replace(planned.query, leading=leading), deadline)

@@ -88,7 +88,8 @@ class _Counter:
         return sum(bool(first_match((pattern,), url)) for url in self._source_addresses)
 
     def _search(self, **options: Any) -> Results:
-        results = self._router.search(SearchRequest(limit=0, facets=False, correct=False, **options), rights=EVERYTHING)
+        request = SearchRequest(limit=0, facets=False, correct=False, meaning=False, **options)
+        results = self._router.search(request, rights=EVERYTHING)
         if results.partial:
             raise Unavailable("a part of the index did not answer, so pages cannot be counted just now")
         return results

@@ -31,7 +31,7 @@ def engine_failures(node: Node, status: Status) -> list[str]:
     if _unreadable_shards(node) and (shards := _unreadable_shards(node)):
         return [f"the index cannot be searched: no copy of shard {listed(shards)} can be read. Run `sontra verify`"]
     try:
-        build_router(node).search(request_of(_ANY_QUERY, {}))
+        build_router(node).search(request_of(_ANY_QUERY, {"meaning": False}))
     except SontraError as error:
         return [f"the index cannot be searched: {error}"]
     return ["the index is empty"] if not status.documents and _was_filled(node, status) else []

@@ -65,7 +65,7 @@ class MeaningSearch(SegmentSearch):
             excluded = map(self._ranker.matching, range(first, first + count))
             documents = reduce(DocumentSet.__sub__, excluded, DocumentSet.where(np.ones(by_words.size, bool)))
         documents = self._doc_filter.passing(documents)
-        fields, selected = self._context.filters.fields, self._doc_filter.fields.selected(documents)
+        fields, selected = self._context.filters.fields.query, self._doc_filter.fields.selected(documents)
         for left_out in dict.fromkeys(["", *map(fields.left_out, fields.facets)]):
             yield reduce(and_, (passing for name, passing in selected.items() if name != left_out), documents)
 

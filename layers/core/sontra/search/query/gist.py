@@ -12,7 +12,7 @@ class Gist(NamedTuple):
     text: str
     """Without operators, signs and excluded words, and with accents if it was typed without any."""
     ordinary_share: float
-    """Of its words' idf, the share that is not in an identifier, code or number. Those mean only themselves."""
+    """Of its words' idf, the share that is not in an identifier, address or number. Those mean only themselves."""
     has_known_word: bool
     documents: int
     """In the collection."""
@@ -24,7 +24,7 @@ def gist_of(query: Query, plan: Plan, documents: int) -> Gist | None:
     clauses = {clause.start: clause for clause in query.clauses if _is_whole(clause, plan)}
     if not (ordinary := [one.word for one in tokens if one.clause.start in clauses and _is_ordinary(one)]):
         return None
-    text = _with_accents(query, plan)
+    text = _with_accents(query, plan).encode(errors="replace").decode()  # a terminal can give half a character
     return Gist(
         " ".join(text[start : start + len(clause.text)] for start, clause in clauses.items()),
         sum(plan.idf(word.exact) for word in ordinary) / sum(plan.idf(one.word.exact) for one in tokens),
@@ -41,7 +41,9 @@ def _is_whole(clause: Clause, plan: Plan) -> bool:
 
 
 def _is_ordinary(token: QueryToken) -> bool:
-    return not (token.name or token.word.subwords or any(map(str.isdigit, token.word.text)))
+    return not (
+        token.name or token.word.subwords or any(map(str.isdigit, token.word.text)) or "://" in token.clause.text
+    )
 
 
 def _with_accents(query: Query, plan: Plan) -> str:
