@@ -196,6 +196,23 @@ def test_off_and_on_again_embeds_nothing(server):
     assert (server.texts, found(cluster)) == (["automobile"], ["car"])
 
 
+def test_reindexing_while_it_is_off_removes_the_vectors(server):
+    cluster = embedded(server)
+    turn_off(cluster.node())
+    reindex(cluster.node())
+    assert find_record(cluster.node(), "car").documents == RECORDS[1].documents
+
+
+def test_a_passage_that_the_endpoint_refuses_holds_up_no_other():
+    class Choosy(EmbeddingServer):
+        def reply_to(self, path, authorization, request):
+            return (400, {}) if "The fee." in request["input"] else super().reply_to(path, authorization, request)
+
+    with Choosy() as server:
+        cluster = embedded(server)
+        assert (counts(cluster), found(cluster), found(cluster, "tuition")) == ((4, 0, 0), ["car"], [])
+
+
 def test_an_endpoint_gets_restricted_text_only_when_allowed(server):
     def for_staff():
         results = build_router(cluster.node()).search(SearchRequest("automobile"), rights=Rights(frozenset(["staff"])))

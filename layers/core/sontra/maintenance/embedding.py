@@ -4,13 +4,10 @@ A step embeds what one part lacks, for a bounded time, and then adds that to the
 are found by their texts, so a merge or an edit meanwhile loses none that still fit.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -23,13 +20,13 @@ from sontra.index.shard import read_numbered
 from sontra.index.store.layout import hashes_of
 from sontra.index.store.reader import open_record_store
 from sontra.index.vectors.keeping import digest_of, rows_of, with_rows
-from sontra.index.vectors.rows import quantised
 from sontra.indexing.indexer import has_time, pausing_writes
 from sontra.indexing.replacing import replace_in
 from sontra.indexing.shard_writer import Writer, writers
 from sontra.ledger.duty_locks import duty_lock
+from sontra.maintenance.embedding_calls import EmbeddingCalls
 from sontra.maintenance.lacking_vectors import count_lacking, is_withheld, parts_to_embed
-from sontra.meaning.embedding import BATCH, embed, may_embed
+from sontra.meaning.embedding import may_embed
 from sontra.node import Node
 from sontra.records import Document, Record
 from sontra.settings import Meaning
@@ -38,17 +35,13 @@ from sontra.text.passages import passages_of
 _STEP_SECONDS = 20
 _STEP_BYTES = 30_000_000
 _TURN_SECONDS = 300
-_CALLS_AT_ONCE = 4
 
 
 @dataclass
 class _Step:
-    workers: int
-    rows: dict[bytes, bytes] = field(default_factory=dict)
-    """By the digests of their texts."""
+    calls: EmbeddingCalls
     keys: list[str] = field(default_factory=list)
-    """Of the records that they are for."""
-    waiting: dict[bytes, str] = field(default_factory=dict)
+    """Of the records whose passages were asked for."""
     documents: Counter[tuple[str, bool]] = field(default_factory=Counter)
     """How many it met that lacked vectors, by the kind of their segment."""
     is_complete: bool = False
@@ -65,27 +58,20 @@ def embed_some(node: Node, deadline: float, *, is_awaited: bool, crawled: bool =
         root = read_root(node.bucket)
         parts = [part for part in parts_to_embed(root, node.region) if crawled or not part.sources]
         if parts:
-            _take_step(
-                node, root, min(parts, key=lambda part: part.weight), _Step(_workers(node, root, is_awaited)), deadline
-            )
+            _take_step(node, root, min(parts, key=lambda part: part.weight), is_awaited, deadline)
         return bool(parts)
 
 
-def _workers(node: Node, root: Root, is_awaited: bool) -> int:
-    """How many calls run at once. A model on this machine takes all cores only for somebody who waits."""
-    if node.platform.networked or (root.settings.meaning and root.settings.meaning.endpoint):
-        return _CALLS_AT_ONCE
-    return max((os.cpu_count() or 1) // (1 if is_awaited else 2), 1)
-
-
-def _take_step(node: Node, root: Root, part: Part, step: _Step, deadline: float) -> None:
+def _take_step(node: Node, root: Root, part: Part, is_awaited: bool, deadline: float) -> None:
     meaning = root.settings.meaning
     assert meaning
+    step = _Step(EmbeddingCalls(node, meaning, is_awaited))
     restore_embedding_model(node, node.region, root)
     try:
         _gather(node, part, meaning, step)
     except SontraError as error:
-        if step.rows:
+        step.calls.keep_started()
+        if step.calls.rows:
             step.documents.clear()
             _publish(node, part, meaning, step, deadline)
         if isinstance(error, Damaged) and error.name == meaning.stored:
@@ -104,21 +90,9 @@ def _gather(node: Node, part: Part, meaning: Meaning, step: _Step) -> None:
         size += weight
         for document, texts in lacking:
             step.documents[document.type, bool(record.audience.groups)] += 1
-            step.waiting |= {digest: text for digest, text in texts.items() if digest not in step.rows}
-        _embed_waiting(node, meaning, step, BATCH * step.workers)
-    _embed_waiting(node, meaning, step, 1)
+            step.calls.add(texts)
+    step.calls.finish()
     step.is_complete = is_complete
-
-
-def _embed_waiting(node: Node, meaning: Meaning, step: _Step, least: int) -> None:
-    while len(step.waiting) >= least:
-        digests = list(islice(step.waiting, BATCH * step.workers))
-        batches = [digests[first : first + BATCH] for first in range(0, len(digests), BATCH)]
-        with ThreadPoolExecutor(step.workers) as pool:
-            calls = [pool.submit(embed, node, meaning, list(map(step.waiting.pop, one)), "passage") for one in batches]
-        # Those that succeeded come first, since they are kept even if another failed.
-        for batch, call in sorted(zip(batches, calls, strict=True), key=lambda pair: bool(pair[1].exception())):
-            step.rows.update(zip(batch, map(bytes, quantised(call.result())), strict=True))
 
 
 def _lacking_records(
@@ -166,7 +140,7 @@ def _add_vectors(writer: Writer, part: Part, meaning: Meaning, step: _Step, is_s
     by_number = record_store.revisions()
     records = [record for some in read_numbered(record_store, numbers, originals=True) for record in some]
     revisions = {one.key: by_number[n] for n, one in zip(numbers.tolist(), records, strict=True) if n in by_number}
-    given = [_with_vectors(record, revisions.get(record.key), meaning, step.rows) for record in records]
+    given = [_with_vectors(record, revisions.get(record.key), meaning, step.calls.rows) for record in records]
     changed = [new for new, old in zip(given, records, strict=True) if new.documents != old.documents]
     replace_in(writer, part, changed, partial(_marked, meaning, step) if is_source else None, revisions)
 

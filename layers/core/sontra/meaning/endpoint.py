@@ -11,6 +11,7 @@ from sontra.errors import BadInput, Unavailable
 from sontra.meaning.messages import Kind, Vectors
 
 _MOST_REPLY_BYTES = 32 << 20
+_OF_THE_TEXTS = (400, 413, 422)
 _PASSING = (408, 429, 500, 502, 503, 504)
 
 
@@ -72,7 +73,8 @@ class Endpoint:
         except urllib3.exceptions.HTTPError as error:
             raise Unavailable(f"{self._name} did not answer: {getattr(error, 'reason', error)}") from None
         if reply.status != 200:
-            raise Unavailable(f"{self._name} answered {reply.status}: {self._reason(reply.status, body)}")
+            kind = BadInput if reply.status in _OF_THE_TEXTS else Unavailable
+            raise kind(f"{self._name} answered {reply.status}: {self._reason(reply.status, body)}")
         return body
 
     def _reason(self, status: int, body: bytes) -> str:

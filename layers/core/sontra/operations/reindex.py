@@ -11,7 +11,9 @@ from sontra.crawl.frontier.editing import refetch
 from sontra.errors import MissingObject
 from sontra.index.parts import ShardCopy
 from sontra.index.shard import read_record, read_records, versions
+from sontra.index.vectors.keeping import without_vectors
 from sontra.indexing.batches import split_by_size, submit
+from sontra.ledger.settings import read_settings
 from sontra.maintenance.reextraction import extractor_of
 from sontra.node import Node
 from sontra.operations.upkeep import quietly, settle
@@ -26,7 +28,7 @@ def reindex(node: Node, progress: Callable[[int], None] = lambda _: None) -> Cou
 
 def _rebuild(node: Node, progress: Callable[[int], None]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    again = extractor_of(node)
+    again, has_meaning = extractor_of(node), read_settings(node).meaning is not None
 
     def rebuilt(shard_copy: ShardCopy) -> Iterator[Record]:
         for records in read_records(shard_copy):
@@ -36,7 +38,7 @@ def _rebuild(node: Node, progress: Callable[[int], None]) -> Counter[str]:
                 progress(counts.total())
                 if record.source and not fresh.documents:
                     refetch(node, [record.key])
-                yield fresh
+                yield fresh if has_meaning else without_vectors(fresh)
 
     for shard_copy in all_shard_copies(node):
         for batch in split_by_size(rebuilt(shard_copy)):
@@ -54,4 +56,12 @@ def _unchanged(node: Node, read_from: ShardCopy, records: list[Record]) -> list[
         same = replace(shard_copy, parts=tuple(part for part in shard_copy.parts if part.record_store in record_stores))
         live.update(key for key, version in zip(keys, versions(same, keys), strict=True) if version)
     # The others were either replaced or merged.
-    return [one for one in records if one.key in live or find_record(node, one.key) == read_record(read_from, one.key)]
+    return [
+        one
+        for one in records
+        if one.key in live or _is_same(find_record(node, one.key), read_record(read_from, one.key))
+    ]
+
+
+def _is_same(now: Record | None, read: Record | None) -> bool:
+    return now is not None and read is not None and without_vectors(now) == without_vectors(read)

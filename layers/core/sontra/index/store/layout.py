@@ -56,4 +56,5 @@ def weigh(record: Record) -> int:
         # Accented and Han text has more terms for its length.
         weight += len(document.title) + (len(text) if text.isascii() else 5 * len(text.encode()) - 4 * len(text))
         weight += 60 * len(document.fields) + len(repr(document.fields)) if document.fields else 0
+        weight += len(document.vectors.rows) // 2 if document.vectors else 0
     return weight

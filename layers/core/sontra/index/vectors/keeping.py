@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sontra.records import Document, Vectors
+from sontra.records import Document, Record, Vectors
 from sontra.text.passages import passages_of
 
 _DIGEST_BYTES = 8
@@ -40,6 +40,12 @@ def rows_of(vectors: Vectors | None, model: str) -> dict[bytes, bytes]:
 
 def with_rows(document: Document, model: str, rows: Mapping[bytes, bytes]) -> Document:
     return replace(document, vectors=Vectors(model, b"".join(rows), b"".join(rows.values())) if rows else None)
+
+
+def without_vectors(record: Record) -> Record:
+    if not any(one.vectors for one in record.documents):
+        return record
+    return replace(record, documents=tuple(replace(one, vectors=None) for one in record.documents))
 
 
 def placed(document: Document) -> Placed | None:

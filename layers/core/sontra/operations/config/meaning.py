@@ -9,6 +9,7 @@ from sontra.cluster.repair.models import find_embedding_model
 from sontra.errors import BadInput, Unavailable
 from sontra.ledger.membership import read_membership
 from sontra.ledger.settings import read_settings
+from sontra.maintenance.embedding_calls import TRIAL
 from sontra.maintenance.settings import update_settings
 from sontra.meaning.bundle import PREFIX
 from sontra.meaning.embedding import embed
@@ -48,7 +49,7 @@ def turn_on(node: Node, prepared: Prepared) -> None:
     """The engine's own function tries the model first, so one that it cannot run changes nothing."""
     store_model(node, *prepared)
     try:
-        embed(node, prepared.meaning, ["a trial"], "query")
+        embed(node, prepared.meaning, [TRIAL], "query")
         update_settings(node, lambda settings: replace(settings, meaning=prepared.meaning))
     finally:
         delete_unused_models(node)
