@@ -134,7 +134,7 @@ def test_a_wrong_key_is_named_but_never_quoted(server):
 def test_an_endpoints_bad_reply_is_an_error(node, server, fault, message):
     meaning = prepare("small", server.url, "sk-secret").meaning
     server.fault = fault
-    with pytest.raises(Unavailable, match=message):
+    with pytest.raises(BadInput if fault[0] == 400 else Unavailable, match=message):
         embed(node, meaning, ["car"], "query")
 
 
