@@ -25,5 +25,10 @@ def section_topic(url: str | None) -> str:
     match = _FOLDERS.match(url or "")
     if not match or match[0].startswith("file:"):
         return ""
-    folders = (unquote(folder).lower().replace(",", " ").replace("/", " ").strip() for folder in match[1].split("/"))
+    return _section(match[1])
+
+
+@lru_cache(maxsize=1024)
+def _section(path: str) -> str:
+    folders = (unquote(folder).lower().replace(",", " ").replace("/", " ").strip() for folder in path.split("/"))
     return "/".join([folder for folder in folders if not _NOT_A_SECTION.fullmatch(folder)][:_LEVELS])

@@ -12,8 +12,10 @@ from sontra.text.vietnamese import fold, one_spelling
 
 _MOST_CHARACTERS = 60
 _NUMBERING = re.compile(r"\s*(?:\w+\s)?(?:[0-9]+|[A-Z])(?:\.[0-9]+)*\.\s|\s*[0-9]+(?:\.[0-9]+)*\s")
-_AFTERTHOUGHT = re.compile(r"(?<=\w)\s?\(|\s[-|–—·]\s")
+_AFTERTHOUGHT = re.compile(r"[-(|–—·](?:(?<=\w\()|(?<=\w\s\()|(?<=\s[^(])\s)")
+"""It begins with the sign, which a search skips to at once."""
 _NOT_WORDS = re.compile(r"[^\w+#]+")
+_NOT_IN_WORDS = bytes(code for code in range(128) if _NOT_WORDS.match(chr(code)))
 
 
 def exact_match_term(text: str) -> str:
@@ -22,14 +24,17 @@ def exact_match_term(text: str) -> str:
     Chapter numbers, a function's arguments and a site's name after a dash are left out.
     """
     numbering = _NUMBERING.match(text)
-    name = _AFTERTHOUGHT.split(text[numbering.end() if numbering else 0 :], 1)[0].lower()
+    name = text[numbering.end() :] if numbering else text
+    if sign := _AFTERTHOUGHT.search(name):
+        name = name[: sign.start() - name[sign.start() - 1].isspace()]
+    name = name.lower()
     if len(name) > _MOST_CHARACTERS:
         return GAP
     if name.isascii():
-        letters = _NOT_WORDS.sub("", name)
+        letters = name.encode().translate(None, _NOT_IN_WORDS)
     else:
-        letters = "".join(map(one_spelling, _NOT_WORDS.split(unicodedata.normalize("NFC", name))))
-    return f"{GAP}{zlib.crc32(letters.encode()):x}" if letters else GAP
+        letters = "".join(map(one_spelling, _NOT_WORDS.split(unicodedata.normalize("NFC", name)))).encode()
+    return f"{GAP}{zlib.crc32(letters):x}" if letters else GAP
 
 
 def bare_address(url: str) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 _TONES = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
 # Letters with a stroke have no decomposition. Eth is often typed for đ, as the capitals look the same.
@@ -30,7 +31,12 @@ def is_syllable(folded: str) -> bool:
 
 def one_spelling(word: str) -> str:
     """The same string for every accepted spelling of a lower-case syllable: hòa and hoà, kỹ and kĩ."""
-    if len(word) > _LONGEST_SYLLABLE or not is_syllable(fold(word)):
+    return _one_spelling(word) if len(word) <= _LONGEST_SYLLABLE else word
+
+
+@lru_cache(maxsize=1 << 13)
+def _one_spelling(word: str) -> str:
+    if not is_syllable(fold(word)):
         return word
     letters = unicodedata.normalize("NFD", word.replace("ð", "đ"))
     bare = unicodedata.normalize("NFC", _TONES.sub("", letters))

@@ -21,7 +21,7 @@ SUFFIXES_SINCE = 2
 
 LONGEST_TERM = 80
 
-_SUBWORDS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_SUBWORDS = re.compile(r"[A-Z]?[a-z]++|[0-9]++|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])")
 LIGATURE = re.compile("[ßẞœŒæÆðÐ]")
 """Those that no normal form takes apart; and eth, which is typed for đ as the capitals look the same."""
 _LIGATURES = str.maketrans({"ß": "ss", "œ": "oe", "æ": "ae", "ð": "đ"})

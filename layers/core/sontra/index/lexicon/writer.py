@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, count, groupby, islice
+from operator import itemgetter
 
 import numpy as np
 from msgspec.structs import replace
@@ -204,8 +205,12 @@ def _write_words(
         block_index.spans.append(writer.add_value(block))
         maxima.append(int(sizes[rows].max()))
     shown = compress(folded, uses[numbers].tolist())
-    spelled = sorted((word for word, _ in groupby(shown) if len(word) in _SPELLED_LENGTHS), key=len)
-    spellings = {length: writer.add_value(_spelling_block(list(words))) for length, words in groupby(spelled, len)}
+    by_length = groupby(sorted(map(itemgetter(0), groupby(shown)), key=len), len)
+    spellings = {
+        length: writer.add_value(_spelling_block(list(words)))
+        for length, words in by_length
+        if length in _SPELLED_LENGTHS
+    }
     return block_index, maxima, spellings
 
 

@@ -1,7 +1,7 @@
 """The built-in fields' values, which follow from a document."""
 
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,20 +12,17 @@ from sontra.index.topic_tree import section_topic
 from sontra.records import Document
 from sontra.text.language import guess_languages
 
-_GIVEN = attrgetter("page", "url", "topic", "language", "filetype", "date")
 _GUESSED_AT_ONCE = 256
 
 
 def built_in_columns(documents: Sequence[Document]) -> dict[str, Column]:
     """All but `type`, which is the segment's."""
-    # One pass, since the documents lie scattered in memory.
-    pages, urls, topics, languages, filetypes, dates = zip(*map(_GIVEN, documents), strict=True)
-    addresses = [page or url for page, url in zip(pages, urls, strict=True)]
+    addresses, dates = [one.page or one.url for one in documents], [one.date for one in documents]
     return {
         "site": keyword_column([_site(address) if address else "" for address in addresses]),
-        "topic": keyword_column(map(_topic, topics, addresses)),
-        "language": keyword_column(languages if all(languages) else _languages(documents)),
-        "filetype": keyword_column(filetypes),
+        "topic": keyword_column(map(_topic, [one.topic for one in documents], addresses)),
+        "language": keyword_column(_languages(documents)),
+        "filetype": keyword_column([one.filetype for one in documents]),
         "date": number_column(np.array([date or 0 for date in dates]), np.array([date is not None for date in dates])),
     }
 
@@ -42,7 +39,12 @@ def _languages(documents: Sequence[Document]) -> Iterator[str]:
 
 
 def _site(address: str) -> str:
+    return _host("/".join(address.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=1024)
+def _host(origin: str) -> str:
     try:
-        return urlsplit(address).hostname or ""
+        return urlsplit(origin).hostname or ""
     except ValueError:
         return ""
