@@ -8,7 +8,7 @@ from sontra.operations.pages.explaining import explain
 from sontra.operations.pages.forgetting import forget
 from sontra.operations.reindex import reindex
 from sontra.operations.sources.crawling import crawl_until_done
-from sontra.operations.sources.managing import add_source, recrawl_source
+from sontra.operations.sources.managing import add_or_refresh, add_source
 from sontra.rights import PUBLIC
 from sontra.settings import Settings
 from tests.support.applications import docsify_site, react_site
@@ -54,14 +54,14 @@ def test_a_docsify_site_is_crawled_whole_kept_and_followed_as_it_changes(tmp_pat
         assert len(site.log) == asked
 
         site.pages["/housing.md"] = text("# Housing\n\nHalls are near the river.\n\n## Rooms\n\nEach has a kitchen.")
-        recrawl_source(node, site.url("/#/housing"))
+        add_or_refresh(node, site.url("/#/housing"), {})
         assert crawl_until_done(node).fetched == 1
         assert (ids(engine, "kitchen", site), ids(engine, "balcony", site)) == (["/#/housing"], [])
 
         forget(node, fees)
         assert sorted(indexed_texts(node)) == [site.url(), site.url("/#/housing")]
         del site.pages["/housing.md"]
-        recrawl_source(node, site.url("/#/housing"))
+        add_or_refresh(node, site.url("/#/housing"), {})
         assert crawl_until_done(node).status.causes == {"not_found": 1}
         assert list(indexed_texts(node)) == [site.url()]
         with pytest.raises(NotFound):

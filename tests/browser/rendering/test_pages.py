@@ -117,9 +117,12 @@ def test_a_pages_requests_keep_the_sources_rules(crawler):
 
 
 def test_an_outage_of_its_data_leaves_a_page_as_it_was(crawler):
-    script = 'const reply = await fetch("/fees"); show(reply.ok ? await reply.json() : "Sorry")'
-    with Site({"/": shell(script), "/fees": data("Fees are paid yearly.")}) as site:
+    script = 'const reply = await fetch("/fees"); show(reply.ok ? await reply.json() : "Đã có lỗi")'
+    with Site({"/": shell(script), "/fees": Reply(status=500)}) as site:
         crawler.crawl(site.url(), render=True)
+        assert crawler.texts() == {}
+        site.pages["/fees"] = data("Fees are paid yearly.")
+        crawler.again()
         site.pages["/fees"] = Reply(status=500)
         assert crawler.again().status.causes == {"render_failed": 1}
         assert crawler.texts(site.origin) == {"/": "Fees are paid yearly."}

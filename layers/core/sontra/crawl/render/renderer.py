@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _STUB_CHARACTERS = 300
 _SAYS_IT_FORWARDS = re.compile("redirect|chuyển hướng", re.IGNORECASE)
+_SAYS_IT_FAILED = re.compile(r"\b(?:error|failed|wrong|unavailable|lỗi|không thể|5\d\d)\b", re.IGNORECASE)
 _NEARLY_ALL = 0.9
 _LONGEST_NAMED = 120
 
@@ -131,7 +132,8 @@ def _judged(url: Url, snapshot: Snapshot, read: Extracted, resources: Resources)
             return Rendering(snapshot.markup, replace(read, redirect=target))
         read = read if read.nofollow else replace(read, found=(*read.found, target))
     # An application whose data is away says so in the page. That must not take the place of what it said before.
-    if is_empty or (url.indexed and len(text) < _NEARLY_ALL * url.seen.size):
+    apologises = len(text) < _STUB_CHARACTERS and _SAYS_IT_FAILED.search(text)
+    if is_empty or apologises or (url.indexed and len(text) < _NEARLY_ALL * url.seen.size):
         if resources.failed:
             raise RenderFailure(_first_of(resources.failed))
         if snapshot.is_late:

@@ -67,6 +67,8 @@ def _link_within(root: LexborNode, base: str, url: str, place: str) -> dict[str,
     for link in (link for link in root.css("a") if "href" in link.attributes):
         page, mark, fragment = (link.attributes["href"] or "").strip().partition("#")
         is_place = mark and (fragment in present or not is_route(fragment))
+        if link.first_child and mark and not (page or is_place):
+            link.attrs["href"] = f"{base.partition('#')[0]}#{fragment}"
         if link.first_child and not (is_place and (not page or normalise(page, base) == url)):
             continue
         target = fragment if fragment in present else unquote(fragment)
