@@ -29,6 +29,8 @@ def check_boosts(boosts: Mapping[str, float]) -> None:
 
 
 def _checked(name: str, value: object) -> Any:
+    if type(value) is _KINDS.get(name) and type(value) not in _CONTAINERS:
+        return value
     if name not in _KINDS:
         raise TypeError(f"a search has no option {name!r}")
     if name in ("filter", "within", "facet") and isinstance(value, str):

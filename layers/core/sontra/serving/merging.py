@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 
 from sontra.index.topic_tree import branches
@@ -30,7 +31,9 @@ def probe_counts(answers: Sequence[ShardAnswer]) -> list[int]:
 
 
 def page_of(answers: Sequence[ShardAnswer], request: SearchRequest) -> list[Hit]:
-    candidates = in_order(candidate for answer in answers for candidate in answer.candidates)
+    """Each answer's candidates are in order already."""
+    some = [answer.candidates for answer in answers]
+    candidates = some[0] if len(some) == 1 else in_order(chain(*some))
     return [candidate.hit for candidate in candidates[request.offset : request.offset + request.limit]]
 
 

@@ -58,7 +58,7 @@ def plan_search(
     text, settings = as_seen(request.q), view.settings
     parsed, statistics, plain = parse(text, schema), view.lexicon.statistics, request.ranking == "bm25"
     analysed = AnalysedQuery(parsed, settings.synonyms, plain, vietnamese="vi" in statistics.languages)
-    known = read_statistics(view.lexicon, analysed)
+    known = read_statistics(view.lexicon, analysed, terms_only=plain and not request.typing)
     if lapsed:
         known.expansions = [one for one in known.expansions if one not in lapsed]
     plan = Plan(analysed, known, request.match == "all", plain, request.typing)

@@ -1,16 +1,17 @@
 """A region's lexicon: statistics over all public documents, and the words that suggestions and spelling draw on."""
 
 import heapq
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sontra.index.blocks import Span, to_bytes
+from sontra.index.blocks import Span, to_bytes, to_value
 from sontra.index.cache import Cache
 from sontra.index.lexicon.bigram_model import BigramModel
 from sontra.index.lexicon.layout import (
@@ -37,6 +38,7 @@ from sontra.text.words import Word
 T = TypeVar("T")
 
 _EMPTY = LexiconInfo(Blob("", 0, 0), Statistics(), [], BlockIndex([], []), BlockIndex([], []), [], {})
+_TERM_NUMBERS = len(TermsBlock.__struct_fields__) - 1
 _REMEMBERED_TERMS = 1 << 15
 _UNIGRAMS, _BIGRAMS, _EXPANSIONS = RowsBlock[Unigram], RowsBlock[Bigram], RowsBlock[Expansion]
 
@@ -50,7 +52,6 @@ class TermStatistics(Struct, frozen=True, gc=False):
 
 
 _UNKNOWN = TermStatistics()
-_NO_BIGRAMS = BigramModel({}, {}, 0)
 
 
 class KnownWord(NamedTuple):
@@ -83,6 +84,7 @@ class Lexicon:
         self._store, self._info, self._cache = store, info or _EMPTY, cache
         self.statistics = self._info.statistics
         self._terms: dict[str, TermStatistics] = {}
+        self._no_bigrams = BigramModel({}, {}, self.statistics.syllables if self._info.bigrams.firsts else 0)
         self._whole: Lexicon | None = None
 
     @property
@@ -100,22 +102,23 @@ class Lexicon:
         self, terms: Iterable[str], prefixes: Sequence[str] = (), most: int = 0, words: Sequence[Word] = ()
     ) -> Entries:
         """In one storage step: terms, the commonest words that begin with each folded prefix, and a query's words."""
-        found = {term: self._terms.get(term) for term in terms}
+        remembered = self._terms
+        found: dict[str, Any] = {term: remembered.get(term) for term in terms}
         readings: dict[Any, Reading[Any]] = {}
         if new := [term for term, statistics in found.items() if statistics is None]:
             readings["terms"] = self._statistics(new)
-        if self._info.expansions.firsts:
+        if words and self._info.expansions.firsts:
             readings["expansions"] = self._expansions(words)
         if self._info.bigrams.firsts:
-            texts = [word.text for word in words]
-            readings["bigrams"] = self._bigram_model(texts if len(texts) > 1 else [], pairwise(texts))
+            texts = [word.text for word in words] if len(words) > 1 else []
+            if any(map(sound, texts)):
+                readings["bigrams"] = self._bigram_model(texts, pairwise(texts))
         for number, prefix in enumerate(prefixes):
             readings[number] = self._words(prefix, prefix + "\U0010ffff", most)
         read = dict(zip(readings, run(self._store, together([*readings.values()])), strict=True)) if readings else {}
-        completions = [read[number] for number in range(len(prefixes))]
-        found |= read.get("terms", {})
-        known = cast("dict[str, TermStatistics]", found)
-        return Entries(known, completions, read.get("expansions", []), read.get("bigrams", _NO_BIGRAMS))
+        completions = list(map(read.__getitem__, range(len(prefixes))))
+        found.update(read.get("terms", ()))
+        return Entries(found, completions, read.get("expansions", []), read.get("bigrams", self._no_bigrams))
 
     def bigram_model(self, words: Sequence[str], pairs: Iterable[tuple[str, str]]) -> BigramModel:
         """A model that knows these words, and these pairs of them."""
@@ -159,8 +162,10 @@ class Lexicon:
     def _rows(
         self, table: BlockIndex[str], keys: list[str], shape: type[RowsBlock[T]]
     ) -> Reading[dict[str, tuple[T, ...]]]:
-        found = {}
-        for key, block in zip(keys, (yield from self._blocks(list(map(table.span_of, keys)), shape)), strict=True):
+        found, name, firsts = {}, self._info.blob.name, table.firsts
+        places = [(name, table.spans[(bisect_right(firsts, key) or 1) - 1]) for key in keys]
+        blocks = yield from read_places(self._cache, places, partial(to_value, shape=shape), growth=16)
+        for key, block in zip(keys, blocks, strict=True):
             at = bisect_left(block.keys, key)
             if at < len(block.keys) and block.keys[at] == key:
                 found[key] = block.rows[at]
@@ -168,14 +173,13 @@ class Lexicon:
 
     def _expansions(self, words: Sequence[Word]) -> Reading[list[Expansion]]:
         terms = [word.term for word in words]
-        found = yield from self._rows(
-            self._info.expansions, [*terms, *map(expansion_key, pairwise(terms))], _EXPANSIONS
-        )
+        keys = [*terms, *map(expansion_key, pairwise(terms))]
+        found = yield from self._rows(self._info.expansions, keys, _EXPANSIONS)
         return [expansion for rows in found.values() for expansion in rows]
 
     def _bigram_model(self, words: Sequence[str], pairs: Iterable[tuple[str, str]]) -> Reading[BigramModel]:
         if not self._info.bigrams.firsts:
-            return _NO_BIGRAMS
+            return self._no_bigrams
         keys = [f"{sound(first)} {sound(second)}" for first, second in pairs if sound(first) and sound(second)]
         readings: list[Reading[Any]] = [self._rows(self._info.bigrams, keys, _BIGRAMS)]
         readings += [self._rows(self._info.unigrams, list(filter(None, map(sound, words))), _UNIGRAMS)]
@@ -189,7 +193,7 @@ class Lexicon:
         name = self._info.blob.name
         places = [(name, self._info.terms.span_of(term)) for term in terms]
         for term, block in zip(terms, (yield from read_places(self._cache, places, to_bytes, growth=3)), strict=True):
-            if row := find_row(block, name, term.encode(errors="surrogatepass"), len(TermsBlock.__struct_fields__) - 1):
+            if row := find_row(block, name, term.encode(errors="surrogatepass"), _TERM_NUMBERS):
                 documents, topic, strength = row
                 found[term] = TermStatistics(documents, self._info.topics[topic], strength / STRENGTH_STEPS)
         if len(self._terms) > _REMEMBERED_TERMS:

@@ -53,10 +53,10 @@ class AnalysedQuery:
 
     def terms(self) -> set[str]:
         terms: set[str] = set()
-        for token, synonyms in zip(self.tokens, self.synonyms, strict=True):
-            terms.update((token.word.term, token.word.exact), token.word.subwords)
-            for synonym in synonyms:
-                terms.update(synonym.terms)
+        for word in self.words:
+            terms.update((word.term, word.exact), word.subwords)
+        for synonym in chain(*self.synonyms):
+            terms.update(synonym.terms)
         for clause in self.query.clauses:
             for compound in clause.analysis.compounds:
                 terms.add(compound.term)
@@ -76,11 +76,12 @@ class QueryStatistics(Struct):
     bigrams: BigramModel
 
 
-def read_statistics(lexicon: Lexicon, analysed: AnalysedQuery) -> QueryStatistics:
-    """One storage step."""
+def read_statistics(lexicon: Lexicon, analysed: AnalysedQuery, terms_only: bool = False) -> QueryStatistics:
+    """One storage step. With `terms_only`, no abbreviations or syllables are looked up."""
     prefixes = list(map(fold, analysed.prefixes.values()))
     return QueryStatistics(
-        lexicon.statistics, *lexicon.look_up(analysed.terms(), prefixes, _EXPANSIONS, analysed.words)
+        lexicon.statistics,
+        *lexicon.look_up(analysed.terms(), prefixes, _EXPANSIONS, () if terms_only else analysed.words),
     )
 
 
@@ -117,7 +118,8 @@ def _variants(query: Query, vietnamese: bool) -> Iterator[Variant]:
         text = query.text[run[0].start : run[-1].start + len(run[-1].text)]
         found = () if run[0].prefix else find_variants(text, vietnamese)
         yield from (replace(one, first=one.first + first) for one in found) if first else found
-        first += sum(len(clause.analysis.words) for clause in run)
+        for clause in run:
+            first += len(clause.analysis.words)
 
 
 def _tokens(clause: Clause, group: int) -> list[QueryToken]:

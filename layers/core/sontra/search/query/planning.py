@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice, pairwise
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from msgspec.structs import replace
 
@@ -20,7 +21,9 @@ from sontra.text.terms import analyse_text
 from sontra.text.vietnamese import fold, from_vni, is_syllable, question_words
 
 _MOST_PAIRS = 40
+_IS_BINDING = attrgetter("binding")
 _WHOLES = (Kind.WHOLE, Kind.INDIVISIBLE)
+_UNSURE = (Kind.RESPACED, Kind.GUESS)
 _VIETNAMESE_SHARE = 0.02
 
 
@@ -33,7 +36,8 @@ class Plan:
         self._match_all, self._plain = match_all, plain
         self._idf = weights.idf if plain else weights.steep_idf
         self._documents, self.statistics = statistics.collection.documents, statistics.terms
-        self._clauses, self._idfs = analysed.query.clauses, dict[str, float]()
+        self._clauses = analysed.query.clauses
+        self._idfs: dict[str, float] = {}
         self._completions = {
             start: [word for word in words if prefix.isascii() or word.text.startswith(prefix)]
             for (start, prefix), words in zip(analysed.prefixes.items(), statistics.completions, strict=True)
@@ -48,13 +52,16 @@ class Plan:
         for variant in self._variants:
             for number in range(variant.first, variant.first + variant.size):
                 self._variants_at[number].append(variant)
-        self._first_tokens = {one.clause.start: number for number, one in reversed(list(enumerate(self.tokens)))}
         self.counted = self._counted()
         """The numbers of the tokens that are not stop words here."""
         self._weights = {number: self._weight(number) for number in self.counted}
         # They are near each other in every document, so only the whole phrase tells documents apart.
         self._only_stop_words = not self.vietnamese and STOP_WORDS.issuperset([word.text for word in analysed.words])
         self._has_window = not (plain or self._only_stop_words) and len(self.counted) + len(self._completions) > 1
+
+    @cached_property
+    def _first_tokens(self) -> dict[int, int]:
+        return {one.clause.start: number for number, one in reversed(list(enumerate(self.tokens)))}
 
     def _has_known_variant(self, number: int) -> bool:
         variants = (one for one in self._variants_at.get(number, ()) if one.kind is not Kind.RESPACED)
@@ -66,11 +73,17 @@ class Plan:
 
     def _is_likely(self, variant: Variant, typed: Terms) -> bool:
         """A word that is commoner than one of its halves is a word of its own."""
-        if variant.kind not in (Kind.GUESS, Kind.RESPACED):
+        if variant.kind not in _UNSURE:
             return True
-        is_split = variant.kind is Kind.RESPACED and variant.size == 1
+        is_split = variant.size == 1 and variant.kind is Kind.RESPACED
         needed = (is_split and self.statistics[typed[variant.first]].documents) or 1
-        return max(map(self._least_documents, variant.spellings), default=0) >= needed
+        for terms in variant.spellings:
+            for term in terms:
+                if self.statistics[term].documents < needed:
+                    break
+            else:
+                return True
+        return False
 
     def _least_documents(self, terms: Terms) -> int:
         return min([self.statistics[term].documents for term in terms])
@@ -190,7 +203,8 @@ class Plan:
     def _word_dismaxes(self, number: int) -> Iterator[DisMax]:
         one = self.tokens[number]
         word, weight = one.word, self._weights[number]
-        others = tuple([Matcher(synonym.terms, weight * weights.SYNONYM) for synonym in self._synonyms[number]])
+        synonyms = self._synonyms[number]
+        others = tuple([Matcher(synonym.terms, weight * weights.SYNONYM) for synonym in synonyms]) if synonyms else ()
         if one.unspaced:
             matcher = Matcher((word.exact,), weight * weights.SINGLE_CHARACTER)
             yield DisMax(word.text, (matcher,), suffices=False, highlight_last=True)
@@ -198,11 +212,13 @@ class Plan:
             return
         typed_share = weights.TYPED_WORD / len(self.counted) if word.term == word.exact else 0.0
         matchers = (Matcher((word.exact,), weight, False, word.suffix, typed_share), *others)
-        if self._indivisible(number):
-            yield DisMax(word.text, matchers, share=weight, suffices=False, highlight_last=True)
-            yield from [DisMax(f"{word.text} (synonyms)", others)] * bool(others)
-            return
-        yield DisMax(word.text, (*matchers, *self._variant_matchers(number, weight)), share=weight)
+        if number in self._variants_at:
+            if self._indivisible(number):
+                yield DisMax(word.text, matchers, share=weight, suffices=False, highlight_last=True)
+                yield from [DisMax(f"{word.text} (synonyms)", others)] * bool(others)
+                return
+            matchers = (*matchers, *self._variant_matchers(number, weight))
+        yield DisMax(word.text, matchers, weight)
         if word.term != word.exact:
             yield DisMax(
                 fold(word.text),
@@ -249,8 +265,10 @@ class Plan:
         return DisMax(clause.text, tuple(Matcher((term,), weight) for term in terms), share=weight)
 
     def pairs(self) -> tuple[Pair, ...]:
+        if not self._has_window:
+            return ()
         found: dict[Pair, None] = {}
-        for left, right in pairwise(self.counted if self._has_window else []):
+        for left, right in pairwise(self.counted):
             first, second = self.tokens[left], self.tokens[right]
             alternatives = first.group == second.group and first.clause is not second.clause
             if not (alternatives or (first.unspaced and second.unspaced)):
@@ -275,7 +293,7 @@ class Plan:
         return dict(sorted(found.items(), key=itemgetter(1), reverse=True)[:_MOST_PAIRS])
 
     def required(self) -> tuple[tuple[Matcher, ...], ...]:
-        if not (self._match_all or any(clause.binding for clause in self._clauses)):
+        if not (self._match_all or any(map(_IS_BINDING, self._clauses))):
             return ()
         required: list[tuple[Matcher, ...]] = []
         counted: dict[int, list[int]] = defaultdict(list)

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import attrgetter
 
 from sontra.index.lexicon.bigram_model import BigramModel
 from sontra.index.lexicon.reader import Lexicon
@@ -27,6 +28,7 @@ from sontra.text.words import Word
 
 _MOST_CORRECTIONS = 4
 _MOST_ACCENTED = 24
+_EXACT, _TERM, _DOCUMENTS = attrgetter("exact"), attrgetter("term"), attrgetter("documents")
 _REFERENCE = re.compile(r"\d\S*")
 
 
@@ -64,7 +66,7 @@ SOUND = Spelling()
 
 def spelling_of(text: str, query: Query, plan: Plan, lexicon: Lexicon) -> Spelling:
     runs = _vietnamese_runs(text, query) if lexicon.statistics.syllables else []
-    unknown = [clause for clause in query.clauses if not clause.prefix and _has_unknown(clause, plan)]
+    unknown = _with_unknown_terms(query, plan)
     if not (runs or unknown):
         return SOUND
     suspects = [clause for clause in unknown if not plan.has_synonyms(clause)][:_MOST_CORRECTIONS]
@@ -88,6 +90,9 @@ def _words_of(query: Query) -> list[Word]:
 
 def _vietnamese_runs(text: str, query: Query) -> list[list[Word]]:
     """Words that stand together, if at least half of all could be Vietnamese. A reference has no language."""
+    texts = [word.text for clause in query.clauses for word in clause.analysis.words]
+    if len(texts) < 2 or not (any(map(sound, texts)) or _REFERENCE.search(text)):
+        return []
     words = _words_of(query)
     codes = [clause for clause in query.clauses if clause.analysis.words[1:] and _REFERENCE.fullmatch(clause.text)]
     prose = set(words).difference(*map(placed_words, codes))
@@ -114,8 +119,10 @@ def _of_accents(run: Sequence[Word], corrected: Mapping[int, str], lexicon: Lexi
     return (Correction((edit,), (probe,)) for edit, probe in accent_edits(run, restored, model))
 
 
-def _has_unknown(clause: Clause, plan: Plan) -> bool:
-    words, compounds = clause.analysis
-    return any(not plan.statistics[word.exact].documents for word in words) or any(
-        not plan.statistics[name.term].documents for name in compounds
-    )
+def _with_unknown_terms(query: Query, plan: Plan) -> list[Clause]:
+    found = []
+    for clause in query.clauses:
+        terms = chain(map(_EXACT, clause.analysis.words), map(_TERM, clause.analysis.compounds))
+        if not (clause.prefix or all(map(_DOCUMENTS, map(plan.statistics.__getitem__, terms)))):
+            found.append(clause)
+    return found

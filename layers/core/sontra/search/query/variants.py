@@ -196,21 +196,23 @@ class _Finder:
             yield self._variant(*found.span(), kind, spellings + [_terms(left + right)] * bool((left + right)[2:]))
 
     def _with_stops(self) -> Iterator[Variant]:
+        is_short = len(self._words) <= _MOST_RESPACED_WORDS
         for number, word in enumerate(self._words):
             written = self._text[word.start : word.end]
-            could_be = written.isupper() or (len(self._words) <= _MOST_RESPACED_WORDS and word.text not in STOP_WORDS)
-            for whole, pieces in _dotted(word.text, written) if could_be else ():
-                yield Variant(number, 1, Kind.GUESS, (whole,), (pieces,))
+            if len(word.text) <= _MOST_INITIALS and ((is_short and word.text not in STOP_WORDS) or written.isupper()):
+                for whole, pieces in _dotted(word.text, written):
+                    yield Variant(number, 1, Kind.GUESS, (whole,), (pieces,))
 
     def _respaced(self) -> Iterator[Variant]:
         for number, (left, right) in enumerate(pairwise(self._words)):
+            if left.text in STOP_WORDS:
+                continue
             joined = fold(left.text + right.text)
             if self._text[left.end : right.start] in (" ", ".", ". ") and _could_join(left, right, joined):
                 spellings = ((stem(joined[:LONGEST_TERM]),),)
                 yield Variant(number, 2, Kind.RESPACED, spellings, spellings)
         for number, word in enumerate(self._words):
-            for terms in _splits(word.text, self._vietnamese):
-                yield Variant(number, 1, Kind.RESPACED, (terms,), (terms,))
+            yield from _splits(number, word.text, self._vietnamese)
 
 
 def _terms(text: str) -> Terms:
@@ -238,26 +240,33 @@ def _dotted(word: str, written: str) -> tuple[tuple[Terms, Terms], ...]:
     if not cuts and len(written) == 3 and _NO_VOWEL.fullmatch(fold(written.lower())):
         cuts = [1, 2]
     forms = dict.fromkeys([".".join(word), *(f"{word[:at]}.{word[at:]}" for at in cuts)])
-    return tuple(((fold(form),), _terms(form)) for form in forms)
+    return tuple(((fold(form),), _terms(form.replace(".", " ") if word.isascii() else form)) for form in forms)
 
 
 @lru_cache(maxsize=1 << 14)
-def _splits(word: str, vietnamese: bool) -> tuple[Terms, ...]:
+def _splits(number: int, word: str, vietnamese: bool) -> tuple[Variant, ...]:
     if not word.isalpha() or len(word) > _LONGEST_SPLIT or is_syllable(fold(word)):
         return ()
-    return tuple(map(_terms, dict.fromkeys([*_halves(word), *(_syllables(word, 3) if vietnamese else ())])))
+    splits = dict.fromkeys([*_halves(word), *(_syllables(word, 3) if vietnamese else ())])
+    # Plain letters in lower case have no other term than their stem.
+    spellings = [(tuple(map(stem, split.split())) if word.isascii() else _terms(split),) for split in splits]
+    return tuple([Variant(number, 1, Kind.RESPACED, one, one) for one in spellings])
 
 
 def _could_join(left: Word, right: Word, joined: str) -> bool:
     both_words = min(len(left.text), len(right.text)) > 1 and joined.isalpha() and joined.isascii()
-    return both_words and left.text not in STOP_WORDS and not is_syllable(joined)
+    return both_words and not is_syllable(joined)
 
 
 def _halves(word: str) -> Iterator[str]:
     """Each is long enough to be a word by more than chance, or is initials, as in tphcm."""
     for at in range(2, len(word) - 1):
-        if all((half[2:] and half not in STOP_WORDS) or _NO_VOWEL.fullmatch(half) for half in (word[:at], word[at:])):
+        if _could_be_half(word[:at]) and _could_be_half(word[at:]):
             yield f"{word[:at]} {word[at:]}"
+
+
+def _could_be_half(half: str) -> bool:
+    return (len(half) > 2 and half not in STOP_WORDS) or _NO_VOWEL.fullmatch(half) is not None
 
 
 def _syllables(word: str, most: int) -> Iterator[str]:
