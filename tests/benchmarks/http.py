@@ -112,6 +112,8 @@ def measure_http(folder, queries, seconds, peers):
     with serve_process(folder) as (process, caller, _):
         search, page, health = (Load(path, process.pid, caller.url, f"{path}?") for path in ("/search", "/", "/health"))
         ours, *theirs = compare([search, *peers], shares, seconds, folder)
+        # Each process loads the page's templates.
+        wrk(page, shares[0], _CONNECTIONS, seconds, folder)
         others = [(load, alone, 1) for load in (search, *peers)]
         for load, some, connections in [*others, (page, for_page, _CONNECTIONS), (health, [""], _CONNECTIONS)]:
             show(load, connections, [wrk(load, some, connections, seconds, folder)])

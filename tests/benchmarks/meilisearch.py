@@ -43,16 +43,17 @@ def _is_up(caller):
 
 
 def _held(caller):
+    """Once it has done its tasks, which may be those of a run that was cut short."""
+    while caller.json("/tasks", statuses="enqueued,processing")["results"]:
+        time.sleep(1)
     return caller.get("/indexes/pages/stats").json().get("numberOfDocuments")
 
 
 def _fill(caller, documents):
     caller.send("DELETE", "/indexes/pages")
-    task = caller.send("PATCH", "/indexes/pages/settings", _JSON, {"searchableAttributes": ["title", "text"]})
+    caller.send("PATCH", "/indexes/pages/settings", _JSON, {"searchableAttributes": ["title", "text"]})
     numbers = count()
     for first in range(0, len(documents), _BATCH):
         some = documents[first : first + _BATCH]
         rows = [{"id": next(numbers), "url": one.url, "title": one.title, "text": one.text} for one in some]
-        task = caller.send("POST", "/indexes/pages/documents", _JSON, rows, primaryKey="id")
-    while caller.json(f"/tasks/{task.json()['taskUid']}")["status"] in ("enqueued", "processing"):
-        time.sleep(1)
+        caller.send("POST", "/indexes/pages/documents", _JSON, rows, primaryKey="id")
