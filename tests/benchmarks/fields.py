@@ -10,7 +10,7 @@ import random
 import sys
 import time
 from datetime import date, timedelta
-from itertools import accumulate, product
+from itertools import accumulate, count, product
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +35,17 @@ WAYS = {
         "filter": 'fee >= 1000000 AND (campus = "Huế" OR levels IN [A1, B1]) AND NOT evening = true',
         "facet": ["campus", "levels", "fee"],
     },
+    "the same, with a new filter": {
+        "filter": 'fee >= {new} AND (campus = "Huế" OR levels IN [A1, B1]) AND NOT evening = true',
+        "facet": ["campus", "levels", "fee"],
+    },
     "siblings of two facets": {"filter": 'campus = "Huế" AND levels = B1', "facet": ["campus", "levels", "faculty"]},
     "filter on the unique field": {"filter": 'code >= "C5"', "facet": ["campus"]},
     "filter, facet and sort": {"filter": "starts >= 2026-06-01", "facet": ["campus"], "sort": "fee:desc"},
     "facet of the unique field": {"filter": 'campus = "Huế"', "facet": ["code"]},
 }
+"""A segment keeps the documents of a filter that comes again, so `{new}` stands for a number that never does."""
+_NEW = count(1_000_001)
 _BATCH, _QUERIES, _ROUNDS = 20_000, 12, 5
 
 
@@ -73,12 +79,16 @@ def queries(band):
     return [" ".join(rng.sample(WORDS[slice(*BANDS[band])], 1 + n % 3)) for n in range(_QUERIES)]
 
 
+def filled_in(options):
+    return options and options | {"filter": options["filter"].format(new=next(_NEW))}
+
+
 def warm_times(engine, texts):
     """For each way, the mean over the queries of each one's median milliseconds."""
     times = np.zeros((_ROUNDS + 1, len(texts), len(WAYS)))
     for turn, (row, text), (column, options) in product(range(_ROUNDS + 1), enumerate(texts), enumerate(WAYS.values())):
         started = time.process_time()
-        engine.search(text, **options)
+        engine.search(text, **filled_in(options))
         times[turn, row, column] = (time.process_time() - started) * 1000
     return np.median(times[1:], axis=0).mean(axis=0)
 
@@ -86,7 +96,7 @@ def warm_times(engine, texts):
 def check_applied(engine, text):
     everything = engine.search(text).total
     for options in filter(None, WAYS.values()):
-        found = engine.search(text, **options)
+        found = engine.search(text, **filled_in(options))
         assert 0 < found.total < everything and all(found.facets.get(name) for name in options["facet"]), options
 
 
@@ -100,7 +110,7 @@ def main(data, size="1000000"):
             check_applied(engine, texts[0])
             times = warm_times(engine, texts)
             for (way, options), ms in zip(WAYS.items(), times, strict=True):
-                _, steps, _, read = np.mean([cold_query(engine.node, text, options) for text in texts[:3]], axis=0)
+                _, steps, _, read = np.mean([cold_query(engine.node, text, filled_in(options)) for text in texts[:3]], axis=0)
                 print(f"  {way:28} {ms:7.2f} ms  {ms / times[0]:5.2f} times   cold: {steps:.1f} steps, {read:.1f} MB")
 
 

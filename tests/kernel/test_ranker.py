@@ -175,7 +175,7 @@ def test_passages_are_chosen_from_each_phrases_places_in_the_body(segment, edges
 
 def test_a_call_stops_when_its_time_is_spent(segment):
     class Hurried:
-        def left(self):
+        def roughly_left(self):
             return 1e-9
 
         def check(self):

@@ -16,7 +16,7 @@ _RANKED_HIT = struct.Struct("=fI")
 
 
 class Budget(Protocol):
-    def left(self) -> float:
+    def roughly_left(self) -> float:
         """Seconds of this thread's processor time."""
 
     def check(self) -> None:
@@ -103,7 +103,7 @@ class Ranker:
         return hits.pointer
 
     def _seconds(self) -> float:
-        if (seconds := self._budget.left()) <= 0:
+        if (seconds := self._budget.roughly_left()) <= 0:
             self._budget.check()
         return seconds
 

@@ -17,7 +17,7 @@ from sontra.search.cpu_budget import CpuBudget
 from sontra.search.execute.collapsing import MOST_LISTED, Members, choose
 from sontra.search.execute.fields import SegmentFields
 from sontra.search.execute.joined_columns import JoinedColumn, are_worth_joining
-from sontra.search.fields.keywords import spellings
+from sontra.search.fields.keywords import spellings_among
 from sontra.search.fields.messages import Choices, Facet, FieldAnswer, FieldQuery, Spread, Tally
 from sontra.search.fields.ranges import FEW, MAGNITUDES
 from sontra.search.fields.tallies import MOST_TALLIED, added, candidates, commonest, recount
@@ -120,7 +120,7 @@ def _total(facet: Facet, counted: Sequence[tuple[Column, Ints]]) -> Tally:
 def _keywords(facet: Facet, column: Column, counts: Ints) -> Tally:
     """Only the keywords that are put forward become strings."""
     if facet.wanted is not None:
-        numbers, cut = [number for one in facet.wanted for number in spellings(column, one) if counts[number]], False
+        numbers, cut = spellings_among(column, counts, facet.wanted), False
     else:
         among = column.resembling(facet.begun, prefix=True) if facet.begun else column.between(None, None)
         found = (counts[among.start : among.stop] > 0).nonzero()[0] + among.start

@@ -1,6 +1,5 @@
 """Adding up a facet's tallies: those of a region's segments, and then those of the regions, by the same rules."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -20,7 +19,7 @@ def candidates(facet: Facet) -> int:
 
 def added(facet: Facet, tallies: Sequence[Tally]) -> Tally:
     """The spellings of one keyword become the first of them in order."""
-    counts: Counter[str] = Counter()
+    counts: dict[str, int] = {}
     labels: dict[str, str] = {}
     spelt: dict[str, int] = {}
     for tally in tallies:
@@ -28,7 +27,7 @@ def added(facet: Facet, tallies: Sequence[Tally]) -> Tally:
             spelt[label] = spelt.get(label, 0) + size
     for label, size in spelt.items():
         key = identity(label) if facet.type == "keyword" else label
-        counts[key] += size
+        counts[key] = counts.get(key, 0) + size
         labels[key] = min(labels[key], label, key=_spelling_order) if key in labels else label
     spread = joined_spread([tally.spread for tally in tallies if tally.spread])
     cut, ranges = any(tally.cut for tally in tallies), next((tally.ranges for tally in tallies if tally.ranges), None)
