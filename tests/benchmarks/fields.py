@@ -110,7 +110,9 @@ def main(data, size="1000000"):
             check_applied(engine, texts[0])
             times = warm_times(engine, texts)
             for (way, options), ms in zip(WAYS.items(), times, strict=True):
-                _, steps, _, read = np.mean([cold_query(engine.node, text, filled_in(options)) for text in texts[:3]], axis=0)
+                _, steps, _, read = np.mean(
+                    [cold_query(engine.node, text, filled_in(options)) for text in texts[:3]], axis=0
+                )
                 print(f"  {way:28} {ms:7.2f} ms  {ms / times[0]:5.2f} times   cold: {steps:.1f} steps, {read:.1f} MB")
 
 

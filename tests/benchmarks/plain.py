@@ -23,9 +23,8 @@ from tests.benchmarks.workload import drawn, in_turns, milliseconds, summary
 
 
 class CompressedOnly(Cache):
-    def put(self, kind, key, value, size):
-        if not isinstance(value, ScoredTerm):
-            super().put(kind, key, value, size)
+    def put_all(self, kind, items):
+        super().put_all(kind, [item for item in items if not isinstance(item[1], ScoredTerm)])
 
 
 def searcher(engine, cache):

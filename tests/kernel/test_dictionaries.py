@@ -16,7 +16,7 @@ BLOCK = msgspec.msgpack.encode([TERMS, *COUNTS, FIRSTS, *SPANS])
 
 
 def found(term, with_suffixes, block=BLOCK):
-    return list(next(find_terms([block], [("the-object", term.encode(), with_suffixes)])))
+    return [entry for *_, entry in find_terms([block], [(None, "the-object", term.encode(), with_suffixes)])]
 
 
 def entry(term, has_suffix):

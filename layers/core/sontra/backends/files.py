@@ -33,6 +33,8 @@ class FileStore:
             for name, _, _ in ranges:
                 if name not in files:
                     files[name] = self._open(name)
+            if hasattr(os, "pread"):
+                return [os.pread(files[name].fileno(), size, start) for name, start, size in ranges]
             return [_read_at(files[name], start, size) for name, start, size in ranges]
         except OSError as error:
             raise self._unusable(error) from error
@@ -137,8 +139,6 @@ def _tag(data: bytes) -> str:
 
 
 def _read_at(file: FileIO, start: int, size: int) -> bytes:
-    if hasattr(os, "pread"):
-        return os.pread(file.fileno(), size, start)
     file.seek(start)
     return file.read(size)
 

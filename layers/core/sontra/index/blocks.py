@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 FORMAT = 2
 _FOOTER = struct.Struct("<H6s")
+_CRC_RESIDUE = 0x2144DF1C
+"""The CRC-32 of any bytes that end with their own."""
 _MAGIC = b"SONTRA"
 _ARRAY = struct.Struct("<IB")
 
@@ -77,7 +79,7 @@ def _seal(frame: bytes) -> bytes:
 
 
 def check(name: str, block: bytes) -> bytes:
-    if len(block) <= 4 or zlib.crc32(memoryview(block)[:-4]) != int.from_bytes(block[-4:], "little"):
+    if len(block) <= 4 or zlib.crc32(block) != _CRC_RESIDUE:
         raise Damaged(name, "a block fails its checksum")
     return block
 
@@ -96,11 +98,17 @@ def head_block(name: str, tail: bytes) -> bytes:
 
 
 def to_bytes(block: bytes) -> bytes:
-    return codecs.decompressor.decompress(memoryview(block)[:-4])
+    return codecs.decompressor.decompress(block)  # it stops at the frame's end, before the checksum
 
 
 def to_value(block: bytes, shape: type[T]) -> T:
-    return decode(memoryview(block)[:-4], shape)
+    return decode(block, shape)
+
+
+def decoder_of(shape: type[T]) -> Callable[[bytes], T]:
+    """`to_value` for blocks that are read by the thousand."""
+    decode_value = msgspec.msgpack.Decoder(shape).decode
+    return lambda block: decode_value(codecs.decompressor.decompress(block))
 
 
 class Arrays:

@@ -12,6 +12,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 _ENTRY_BYTES = 300
+_MOST_CHANCES = 4
 _SCRATCH_BYTES = 30 << 20
 
 
@@ -33,14 +34,14 @@ class _Entry(Struct, gc=False):
     key: Hashable
     value: Any
     size: int
-    is_used: bool = False
+    uses: int = 0
 
 
 _NO_ENTRIES: dict[Hashable, _Entry] = {}
 
 
 class Cache:
-    """Drops the oldest entry, but gives a second chance to one that was used since its last. A hit takes no lock."""
+    """Drops the oldest entry, but each use gives it another chance, up to a few. A hit takes no lock."""
 
     def __init__(self, limit_bytes: int = 640 << 20) -> None:
         self._limit = limit_bytes
@@ -52,7 +53,7 @@ class Cache:
     def get(self, kind: Namespace[K, V], key: K) -> V | None:
         if (entry := self._entries.get(kind, _NO_ENTRIES).get(key)) is None:
             return None
-        entry.is_used = True
+        entry.uses += 1
         value: V = entry.value
         return value
 
@@ -63,31 +64,40 @@ class Cache:
             if (entry := entries.get(key)) is None:
                 values.append(None)
             else:
-                entry.is_used = True
+                entry.uses += 1
                 values.append(entry.value)
         return values
 
     def put(self, kind: Namespace[K, V], key: K, value: V, size: int) -> None:
-        entry = _Entry(kind, key, value, size + _ENTRY_BYTES)
-        if entry.size > self._limit // 2:
-            return
+        self.put_all(kind, [(key, value, size)])
+
+    def put_all(self, kind: Namespace[K, V], items: Iterable[tuple[K, V, int]]) -> None:
+        """Keys, values and sizes."""
+        most = self._limit // 2 - _ENTRY_BYTES
         with self._lock:
-            if key not in self._entries.get(kind, _NO_ENTRIES):
-                self._bytes += entry.size
-                if self._bytes > self._limit:
-                    self._make_room()
-                self._entries.setdefault(kind, {})[key] = entry
-                self._by_age.append(entry)
+            entries = self._entries.get(kind, {})
+            for key, value, size in items:
+                if size <= most and key not in entries:
+                    entries[key] = entry = _Entry(kind, key, value, size + _ENTRY_BYTES)
+                    self._by_age.append(entry)
+                    self._bytes += entry.size
+            if entries:
+                self._entries[kind] = entries
+            if self._bytes > self._limit:
+                self._make_room()
 
     def _make_room(self) -> None:
-        chances = len(self._by_age)
-        while self._bytes > self._limit:
-            oldest = self._by_age.popleft()
-            if oldest.is_used and chances:
-                oldest.is_used, chances = False, chances - 1
-                self._by_age.append(oldest)
+        by_age, excess = self._by_age, self._bytes - self._limit
+        chances = _MOST_CHANCES * len(by_age)
+        while excess > 0:
+            oldest = by_age.popleft()
+            if oldest.uses and chances:
+                oldest.uses, chances = min(oldest.uses, _MOST_CHANCES) - 1, chances - 1
+                by_age.append(oldest)
                 continue
-            self._bytes -= oldest.size
-            del self._entries[oldest.kind][oldest.key]
-            if not self._entries[oldest.kind]:
+            excess -= oldest.size
+            entries = self._entries[oldest.kind]
+            del entries[oldest.key]
+            if not entries:
                 del self._entries[oldest.kind]
+        self._bytes = self._limit + excess

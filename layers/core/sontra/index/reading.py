@@ -6,7 +6,7 @@ drives many of them in lockstep, so searching twenty segments takes no more step
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from sontra.index import blocks
@@ -17,34 +17,33 @@ from sontra.ports import ObjectStore, Range
 
 T = TypeVar("T")
 
-Reading = Generator[list[Range], list[bytes], T]
+Place = tuple[str, int, int]
+"""A `Range` as a plain tuple, which is quicker to make."""
+Reading = Generator[Sequence[Place], list[bytes], T]
 
 _JOIN_GAP = 16 << 10
 """Reading this much between two blocks is cheaper than another request."""
+_as_range: Callable[[Place], Range] = partial(tuple.__new__, Range)
 _BULK_BYTES = 16 << 20
-Place = tuple[str, Span]
-"""A block: its object's name, and where it lies."""
 _BLOCKS: Namespace[Place, Any] = Namespace()
 
 
-def read_joined(store: ObjectStore, ranges: Sequence[Range]) -> list[bytes]:
+def read_joined(store: ObjectStore, ranges: Sequence[Place]) -> list[bytes]:
     """One storage step, with neighbouring ranges read as one."""
-    if len(ranges) == 1:
-        return store.read(ranges)
-    joined: list[Range] = []
-    within: dict[Range, int] = {}
-    for wanted in sorted(set(ranges)):
-        last = joined[-1] if joined else None
-        if last and last.name == wanted.name and wanted.start <= last.start + last.size + _JOIN_GAP:
-            joined[-1] = Range(last.name, last.start, max(last.size, wanted.start + wanted.size - last.start))
+    joined: list[Place] = []
+    within: dict[Place, tuple[int, int, int]] = {}
+    last, first, end, number = None, 0, 0, -1
+    for wanted in sorted(ranges):
+        name, start, size = wanted
+        if name == last and start <= end + _JOIN_GAP:
+            end = max(end, start + size)
+            joined[-1] = name, first, end - first
         else:
+            last, first, end, number = name, start, start + size, number + 1
             joined.append(wanted)
-        within[wanted] = len(joined) - 1
-    data = store.read(joined)
-    if len(joined) == len(ranges):
-        return [data[within[wanted]] for wanted in ranges]
-    offsets = [wanted.start - joined[within[wanted]].start for wanted in ranges]
-    return [data[within[wanted]][at : at + wanted.size] for wanted, at in zip(ranges, offsets, strict=True)]
+        within[wanted] = number, start - first, start - first + size
+    data = store.read(list(map(_as_range, joined)))
+    return [data[number][start:end] for number, start, end in map(within.__getitem__, ranges)]
 
 
 def together(readings: Sequence[Reading[T]]) -> Reading[list[T]]:
@@ -54,7 +53,7 @@ def together(readings: Sequence[Reading[T]]) -> Reading[list[T]]:
     results: list[Any] = [None] * len(readings)
     replies: Iterable[tuple[int, Any]] = enumerate(results)
     while True:
-        wanted: dict[int, list[Range]] = {}
+        wanted: dict[int, Sequence[Place]] = {}
         for number, reply in replies:
             try:
                 wanted[number] = readings[number].send(reply)
@@ -62,7 +61,7 @@ def together(readings: Sequence[Reading[T]]) -> Reading[list[T]]:
                 results[number] = done.value
         if not wanted:
             return results
-        data = iter((yield [one for ranges in wanted.values() for one in ranges]))
+        data = iter((yield list(chain(*wanted.values()))))
         replies = [(number, list(islice(data, len(ranges)))) for number, ranges in wanted.items()]
 
 
@@ -104,7 +103,7 @@ def read_head(blob: Blob, shape: type[T]) -> Reading[T]:
 def read_cached(cache: Cache, name: str, spans: Sequence[Span], shape: type[T], growth: int = 16) -> Reading[list[T]]:
     """Blocks as values of that type, or as stored if it is `bytes`."""
     decode: Any = bytes if shape is bytes else partial(blocks.to_value, shape=shape)
-    return read_places(cache, [(name, span) for span in spans], decode, growth)
+    return read_places(cache, [(name, *span) for span in spans], decode, growth)
 
 
 def read_places(cache: Cache, places: Sequence[Place], decode: Callable[[bytes], T], growth: int) -> Reading[list[T]]:
@@ -112,10 +111,12 @@ def read_places(cache: Cache, places: Sequence[Place], decode: Callable[[bytes],
     values: list[Any] = cache.get_all(_BLOCKS, places)
     if all(values):
         return values
-    fresh: dict[Place, Any] = {place: None for place, value in zip(places, values, strict=True) if value is None}
-    for place, block in zip(fresh, (yield [Range(name, *span) for name, span in fresh]), strict=True):
+    absent = list({place: None for place, value in zip(places, values, strict=True) if value is None})
+    fresh, entries = {}, []
+    for place, block in zip(absent, (yield absent), strict=True):
         fresh[place] = value = decode(blocks.check(place[0], block))
-        cache.put(_BLOCKS, place, value, len(block) * growth)
+        entries.append((place, value, place[2] * growth))
+    cache.put_all(_BLOCKS, entries)
     return list(map(fresh.get, places, values))
 
 

@@ -1,10 +1,12 @@
 """Finding terms in the decompressed blocks of a dictionary or the lexicon, which never become Python's objects."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from sontra.kernel.library import failure, ffi, lib
 
+T = TypeVar("T")
 TermEntry = tuple[int, int, int, int, int, int, int, int, int]
 """Whether it has a suffix. Then for its postings, and for its positions: the block's start and size, the first value,
 and how many."""
@@ -13,18 +15,24 @@ _ENTRY = struct.Struct("=9Q")
 _USUAL_ENTRIES = 8
 
 
-def find_terms(blocks: Iterable[bytes], asked: Iterable[tuple[str, bytes, bool]]) -> Iterator[Iterable[TermEntry]]:
-    """For each block: its object's name, a term, and whether the term's entries with a suffix are wanted too."""
+def find_terms(blocks: Iterable[bytes], asked: Iterable[tuple[T, str, bytes, bool]]) -> list[tuple[T, str, TermEntry]]:
+    """For each block: any tag, its object's name, a term, and whether the term's entries with a suffix are wanted too.
+
+    Each entry that is found comes with the tag and the name.
+    """
+    found: list[Any] = []
     room, count = _USUAL_ENTRIES, ffi.new("size_t *")
     entries = ffi.new("TermEntry[]", room)
-    for block, (name, term, with_suffixes) in zip(blocks, asked, strict=True):
+    for block, (tag, name, term, with_suffixes) in zip(blocks, asked, strict=True):
         while True:
             if status := lib.find_term(block, len(block), term, len(term), with_suffixes, entries, room, count):
                 raise failure(status, name)
-            if (found := count[0]) <= room:
+            if (size := count[0]) <= room:
                 break
-            room, entries = found, ffi.new("TermEntry[]", found)
-        yield _ENTRY.iter_unpack(ffi.buffer(entries, found * _ENTRY.size)[:]) if found else ()
+            room, entries = size, ffi.new("TermEntry[]", size)
+        for entry in _ENTRY.iter_unpack(ffi.buffer(entries, size * _ENTRY.size)) if size else ():
+            found.append((tag, name, entry))
+    return found
 
 
 def find_row(block: bytes, name: str, key: bytes, width: int) -> list[int] | None:

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from sontra import limits
 from sontra.errors import BadInput
 
-
 _FRESH_SECONDS = 0.002
 
 

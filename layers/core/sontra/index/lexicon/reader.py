@@ -163,7 +163,7 @@ class Lexicon:
         self, table: BlockIndex[str], keys: list[str], shape: type[RowsBlock[T]]
     ) -> Reading[dict[str, tuple[T, ...]]]:
         found, name, firsts = {}, self._info.blob.name, table.firsts
-        places = [(name, table.spans[(bisect_right(firsts, key) or 1) - 1]) for key in keys]
+        places = [(name, *table.spans[(bisect_right(firsts, key) or 1) - 1]) for key in keys]
         blocks = yield from read_places(self._cache, places, partial(to_value, shape=shape), growth=16)
         for key, block in zip(keys, blocks, strict=True):
             at = bisect_left(block.keys, key)
@@ -191,7 +191,7 @@ class Lexicon:
         if not self._info.terms.firsts:
             return found
         name = self._info.blob.name
-        places = [(name, self._info.terms.span_of(term)) for term in terms]
+        places = [(name, *self._info.terms.span_of(term)) for term in terms]
         for term, block in zip(terms, (yield from read_places(self._cache, places, to_bytes, growth=3)), strict=True):
             if row := find_row(block, name, term.encode(errors="surrogatepass"), _TERM_NUMBERS):
                 documents, topic, strength = row

@@ -35,7 +35,7 @@ def look_up(
     cache: Cache, dictionaries: Sequence[Dictionary], terms: Sequence[tuple[str, bool]]
 ) -> Reading[list[StoredTerm]]:
     """Each term comes with whether its suffixes are wanted."""
-    found, places, asked, owners = [], [], [], []
+    found, places, asked = [], [], []
     for term, with_suffixes in terms:
         found.append(stored := StoredTerm())
         encoded = term.encode(errors="surrogatepass")
@@ -43,15 +43,12 @@ def look_up(
             firsts = dictionary.firsts
             end = after = bisect_right(firsts, term)
             end += with_suffixes and after < len(firsts) and firsts[after].startswith(term + SUFFIX_MARK)
-            for span in dictionary.spans[after and after - 1 : end]:
-                places.append((name, span))
-                asked.append((name, encoded, with_suffixes))
-                owners.append((name, stored))
+            for start, size in dictionary.spans[after and after - 1 : end]:
+                places.append((name, start, size))
+                asked.append((stored, name, encoded, with_suffixes))
     blocks = yield from read_places(cache, places, to_bytes, _GROWTH)
-    for (name, stored), entries in zip(owners, find_terms(blocks, asked), strict=True):
-        for has_suffix, start, size, first, count, *positions in entries:
-            (stored.suffixed if has_suffix else stored.postings).append(((name, (start, size)), first, count))
-            if not has_suffix:
-                start, size, first, count = positions
-                stored.positions.append(((name, (start, size)), first, count))
+    for stored, name, entry in find_terms(blocks, asked):
+        (stored.suffixed if entry[0] else stored.postings).append(((name, entry[1], entry[2]), entry[3], entry[4]))
+        if not entry[0]:
+            stored.positions.append(((name, entry[5], entry[6]), entry[7], entry[8]))
     return found

@@ -2,12 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import partial
 from operator import getitem, itemgetter
 
 import msgspec
 
-from sontra.index.blocks import to_value
+from sontra.index.blocks import decoder_of
 from sontra.index.cache import Cache
 from sontra.index.reading import Reading, read_places
 from sontra.index.segment.layout import StoredFields, TextBlock
@@ -21,8 +20,8 @@ BestPassage = tuple[TextBlock, int]
 
 _TEXT_GROWTH = 5
 _STORED_GROWTH = 16
-_decode_stored = partial(to_value, shape=tuple[msgspec.Raw, ...])
-_decode_text = partial(to_value, shape=TextBlock)
+_decode_stored = decoder_of(tuple[msgspec.Raw, ...])
+_decode_text = decoder_of(TextBlock)
 _SHOWN_ATTRIBUTES = itemgetter("topic", "language", "filetype")
 _decode_fields = msgspec.msgpack.Decoder(StoredFields).decode
 
@@ -41,7 +40,7 @@ def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int])
     places, within = [], []
     for document in documents:
         number = bisect_right(firsts, document) - 1
-        places.append((segment.name, spans[number]))
+        places.append((segment.name, *spans[number]))
         within.append(document - firsts[number])
     blocks = yield from read_places(cache, places, _decode_stored, _STORED_GROWTH)
     return list(map(_decode_fields, map(getitem, blocks, within)))
@@ -49,7 +48,7 @@ def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int])
 
 def read_passages(cache: Cache, segment: Segment, positions: Sequence[int]) -> Reading[list[BestPassage]]:
     firsts, spans = segment.head.texts.firsts, segment.head.texts.spans
-    places = [(segment.name, spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
+    places = [(segment.name, *spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
     return list(zip((yield from read_places(cache, places, _decode_text, _TEXT_GROWTH)), positions, strict=True))
 
 

@@ -53,18 +53,19 @@ class TermReader:
         if not scorable:
             scorable = Scorable(self.columns, self._scoring)
             cache.put(_SCORABLES, key, scorable, self.columns.lengths.nbytes)
-        self.scorable, self.terms, present = scorable, terms, []
+        self.scorable, self.terms = scorable, terms
+        present = []
         for at, stored in zip(missing, found, strict=True):
             if stored.postings:
                 present.append((at, stored))
             else:
                 terms[at] = ABSENT
-                cache.put(scorable.terms, needs[at], ABSENT, 0)
-        if not (match_all or _has_word(needs, terms)):
-            return False
-        if present:
+        may_have_hits = match_all or _has_word(needs, terms)
+        if may_have_hits and present:
             yield from self._decode(needs, present)
-        return True
+        if missing:
+            cache.put_all(scorable.terms, [(needs[at], terms[at], terms[at].size) for at in missing if terms[at]])
+        return may_have_hits
 
     def _look_up(self, needs: Sequence[Need]) -> Reading[Any]:
         dictionaries = self._segment.dictionaries()[: 1 + self._link_text]
@@ -82,14 +83,15 @@ class TermReader:
         for (at, stored), own in zip(present, slices, strict=True):
             self._budget.check()
             unpacked = []
-            for (place, first, count), block in zip(own, blocks, strict=False):
+            for place, first, count in own:
+                block = next(blocks)
                 if place != last:  # a stem and its words often share a block
                     last, data = place, to_bytes(block)
                 unpacked.append((data, first, count))
             rows, name = len(stored.postings) + len(stored.suffixed), self._segment.name
-            term = decode_term(self.scorable.norms, unpacked[:rows], len(stored.postings), unpacked[rows:], name)
-            self._cache.put(self.scorable.terms, needs[at], term, term.size)
-            self.terms[at] = term
+            self.terms[at] = decode_term(
+                self.scorable.norms, unpacked[:rows], len(stored.postings), unpacked[rows:], name
+            )
 
 
 def _has_word(needs: Sequence[Need], terms: Sequence[ScoredTerm | None]) -> bool:
