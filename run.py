@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> None:
     if not arguments:
         sys.exit(__doc__)
     if arguments[0] == "test":
-        install("[test]")
+        install("[test,meaning,mcp,ocr]")
         os.chdir(ROOT)
         command = [str(PROGRAMS / "python"), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
     else:
