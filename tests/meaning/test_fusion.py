@@ -208,6 +208,15 @@ def test_the_commands_say_so_too(engine, folder, server, tmp_path):
     assert run("eval", str(queries), "--no-meaning").exit_code == 0
 
 
+def test_only_the_nearest_hundred_are_hits_without_the_words(tmp_path, server):
+    with open_folder(tmp_path, create=True) as engine:
+        engine.add(
+            [document(f"car{n}", "Car", f"Car x{n}", campus="AB"[n // 110]) for n in range(120)], fields=["campus"]
+        )
+        engine.meaning_on("small", endpoint=server.url)
+        assert [engine.search(query).total for query in ("vehicle", "vehicle campus:B", "car")] == [100, 10, 120]
+
+
 def test_a_larger_collection_asks_more_of_a_hit_without_the_words():
     assert (
         least_likeness(0) == least_likeness(50) < least_likeness(1000) < least_likeness(10**6) == least_likeness(10**9)

@@ -87,8 +87,10 @@ NAMED_YEAR = 1.15
 
 MEANING = 1.0
 """What a lead of 1 in similarity adds, against the sum of the weights of the query's words, pairs and window."""
-NEAREST = 100
-"""So many documents can gain by their meaning."""
+HALF_MEANING = 2
+"""The words of a query that gets half of that. A word or two is often a name, and gives a model little to go on."""
+NEAREST, MOST_ADDED = 500, 100
+"""So many documents gain by their meaning, and so many of the nearest can be hits with none of the words."""
 CHANCE_DEVIATION = 0.1
 """Of the likeness of unrelated texts, where 0 is their mean and 1 is the same text."""
 LEAST_LIKENESS, CLEAR_LIKENESS = 0.3, 0.5

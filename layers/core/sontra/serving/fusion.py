@@ -42,7 +42,8 @@ def fused(
         return query, "used"  # hits for what a typo resembles would keep its correction from being used
     nearest = nlargest(weights.NEAREST, (one for answer in answers for one in answer.similarities))
     floor = max([meaning.baseline, *nearest[weights.NEAREST - 1 :]])
-    least = meaning.baseline + (1 - meaning.baseline) * least_likeness(gist.documents)
+    by_chance = meaning.baseline + (1 - meaning.baseline) * least_likeness(gist.documents)
+    least = max([by_chance, *nearest[weights.MOST_ADDED - 1 : weights.MOST_ADDED]])
     weight = weight_of(query, gist) / (1 - meaning.baseline)
     return replace(query, meaning=replace(asked, floor=floor, weight=weight, least=least)), "used"
 
@@ -62,7 +63,7 @@ def weight_of(query: ShardQuery, gist: Gist) -> float:
     """By what the words could score, not by what they did: meaning decides where they match poorly, and only there."""
     words = sum(dismax.matchers[0].weight for dismax in query.scored if dismax.share)
     possible = words + sum(pair.weight for pair in query.pairs) + sum(query.window.values())
-    return weights.MEANING * possible * gist.ordinary_share
+    return weights.MEANING * possible * gist.ordinary_share * gist.words / (gist.words + weights.HALF_MEANING)
 
 
 def _survey(query: ShardQuery, asked: Similarity) -> ShardQuery:

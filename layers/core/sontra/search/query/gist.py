@@ -11,6 +11,8 @@ from sontra.search.query.planning import Plan
 class Gist(NamedTuple):
     text: str
     """Without operators, signs and excluded words, and with accents if it was typed without any."""
+    words: int
+    """The ordinary ones, less stop words."""
     ordinary_share: float
     """Of its words' idf, the share that is not in an identifier, address or number. Those mean only themselves."""
     has_known_word: bool
@@ -27,6 +29,7 @@ def gist_of(query: Query, plan: Plan, documents: int) -> Gist | None:
     text = _with_accents(query, plan).encode(errors="replace").decode()  # a terminal can give half a character
     return Gist(
         " ".join(text[start : start + len(clause.text)] for start, clause in clauses.items()),
+        len(ordinary),
         sum(plan.idf(word.exact) for word in ordinary) / sum(plan.idf(one.word.exact) for one in tokens),
         any(plan.statistics[word.term].documents for word in ordinary),
         documents,
