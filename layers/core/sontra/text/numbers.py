@@ -55,6 +55,8 @@ class Number(NamedTuple):
 def find_numbers(text: str, vietnamese: bool) -> Iterator[Number]:
     """Outside Vietnamese, 2.718 is a decimal. But 2.500 is an amount anywhere, as decimals seldom end in zero."""
     for run in _RUN.finditer(text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO)):
+        if len(run[0]) < _LEAST_DIGITS and run[0].isdigit():  # such as a year
+            continue
         around = max(run.start() - 1, 0), run.end() + 1
         for found in _AMOUNT.finditer(text, *around):
             groups = found[0].split(found["mark"])

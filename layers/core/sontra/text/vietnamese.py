@@ -8,6 +8,7 @@ from functools import lru_cache
 _TONES = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
 # Letters with a stroke have no decomposition. Eth is often typed for đ, as the capitals look the same.
 _STROKES = tuple(zip("đðĐÐøØłŁ", "ddDDoOlL", strict=True))
+_STROKED = re.compile("[" + "".join(dict(_STROKES)) + "]")
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|gi|qu|[bcdghklmnprstvx])?[aeiouy]{1,3}(?:ch|n[gh]|[cmnpt])?")
 _LONGEST_SYLLABLE = 12
@@ -20,7 +21,9 @@ def fold(text: str) -> str:
     if text.isascii():
         return text
     text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    for stroked, plain in () if text.isascii() else _STROKES:
+    if text.isascii():
+        return text
+    for stroked, plain in _STROKES if _STROKED.search(text) else ():
         text = text.replace(stroked, plain)
     return unicodedata.normalize("NFC", text)
 

@@ -20,6 +20,7 @@ They are searched meanwhile, so a new analyser may add terms but must keep the o
 SUFFIXES_SINCE = 2
 
 LONGEST_TERM = 80
+REMEMBERED_WORDS = 1 << 17
 
 _SUBWORDS = re.compile(r"[A-Z]?[a-z]++|[0-9]++|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])")
 LIGATURE = re.compile("[ßẞœŒæÆðÐ]")
@@ -88,10 +89,10 @@ analyse_cached = lru_cache(maxsize=1 << 16)(analyse)
 def _lower(written: str) -> str:
     if written.isascii():
         return written.lower()
-    return unicodedata.normalize("NFKC", written.translate(_TIDY)).lower()
+    return unicodedata.normalize("NFKC", written if written.isalpha() else written.translate(_TIDY)).lower()
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def word_forms(written: str) -> tuple[str, str, str, tuple[str, ...], str]:
     """The fields of its `Word`, from `text` on."""
     if written.isascii() and written.isalnum():
@@ -103,9 +104,9 @@ def word_forms(written: str) -> tuple[str, str, str, tuple[str, ...], str]:
         return "", term, term, (), ""
     text = _lower(written)[:LONGEST_TERM].removesuffix("'s")
     bare = text.replace("'", "")
-    folded = fold(bare.casefold())
-    term = stem(folded)
-    exact = term if folded == bare.casefold() else one_spelling(bare)
+    folded = fold(caseless := bare.casefold())
+    term = stem(folded) if folded[-1:].isascii() else folded  # every English ending is ASCII
+    exact = term if folded == caseless else one_spelling(bare)
     subwords = word_forms(without_ligatures(text))[1:3] if LIGATURE.search(written) else _subwords(written, term)
     return text, term, exact, subwords, suffix_of(folded, term)
 

@@ -1,9 +1,8 @@
 """Analysing a segment's distinct chunks: what `text.words.analyse` does for one, with each distinct word done once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from sontra.kernel.chunk_table import ChunkTable
 from sontra.kernel.strings import Numbering
 from sontra.kernel.word_finder import NAME, PAIR, find_words
 from sontra.text.english import SUFFIX_MARK
-from sontra.text.words import name_forms, word_forms
+from sontra.text.words import REMEMBERED_WORDS, name_forms, word_forms
 
 _OFFSET_BITS, _TERM_BITS = 11, 26
 """A chunk has at most about 1,024 words."""
@@ -85,7 +84,9 @@ class _Builder:
 
     def add_words(self, spellings: list[str], spelled: Ints) -> Ints:
         """`spelled` has each word's number among the spellings. Returns each word's term."""
-        texts, stems, exact, subwords, suffixes = _columns(list(map(word_forms, spellings)), 5)
+        # More words than the cache holds would only push each other out of it.
+        forms = word_forms if len(spellings) <= REMEMBERED_WORDS else word_forms.__wrapped__
+        texts, stems, exact, subwords, suffixes = _columns(map(forms, spellings), 5)
         suffixed = [suffix and stem + SUFFIX_MARK + suffix for stem, suffix in zip(stems, suffixes, strict=True)]
         words, (terms, exact_terms) = np.arange(len(spelled)), map(self._terms.add, (stems, exact))
         for own in terms, np.where(exact_terms == terms, -1, exact_terms), self._terms.add(suffixed):
@@ -105,7 +106,7 @@ class _Builder:
         self._index(firsts, self._terms.add(terms)[paired])
 
     def add_names(self, spellings: list[str], spelled: Ints, firsts: Ints, kinds: Ints) -> None:
-        texts, terms = _columns(list(map(name_forms, spellings)), 2)
+        texts, terms = _columns(map(name_forms, spellings), 2)
         # The pieces of a name that is too long are left out with it.
         wholes = np.maximum.accumulate(np.arange(len(kinds)) * (kinds == NAME))
         kept = np.fromiter(map(bool, texts), bool, len(texts))[spelled[wholes]]
@@ -136,5 +137,6 @@ class _Builder:
         return Vocabulary(self._terms.strings(), self._widths.astype(np.int32), firsts, numbers, offsets, *listed)
 
 
-def _columns(rows: Sequence[tuple[Any, ...]], size: int) -> list[list[Any]]:
-    return [list(map(itemgetter(column), rows)) for column in range(size)]
+def _columns(rows: Iterable[tuple[Any, ...]], size: int) -> list[list[Any]]:
+    cells = list(chain.from_iterable(rows))
+    return [cells[column::size] for column in range(size)]
