@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sontra.errors import Damaged
-from sontra.kernel.document_sets import Codes, DocumentSet
+from sontra.kernel.document_sets import Codes, DocumentSet, count_renumbered
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.uint32, np.int64])
@@ -30,3 +30,14 @@ def test_a_column_with_an_unknown_code_or_too_few_is_damaged(codes):
         documents.filtered(column, np.ones(2, bool))
     with pytest.raises(Damaged):
         documents.code_counts(column, 2)
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
+def test_several_sets_are_counted_together_under_new_numbers(share):
+    rng, sets, expected = np.random.default_rng(0), [], np.zeros(7, np.int64)
+    for size, kind in ((4200, np.uint8), (65, np.uint16)):
+        flags, codes = rng.random(size) < share, rng.integers(5, size=size).astype(kind)
+        numbers = rng.integers(7, size=5).astype(np.uint32)
+        sets.append((DocumentSet.where(flags), Codes(codes), Codes(numbers)))
+        expected += np.bincount(numbers[codes[flags]], minlength=7)
+    assert count_renumbered(sets, 7).tolist() == expected.tolist()

@@ -5,7 +5,7 @@ a table.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -75,6 +75,11 @@ class Column:
     def label(self, document: int) -> str:
         """A document's one keyword, or ""."""
         return self.labels[int(self.codes.item(document))]
+
+    def labels_of(self, documents: Sequence[int]) -> Iterable[str]:
+        if self._constant is not None:
+            return [self.labels[self._constant]] * len(documents)
+        return map(self.labels.__getitem__, map(self.codes.data.__getitem__, documents))
 
     def between(self, low: Any, high: Any, with_low: bool = True, with_high: bool = True) -> range:
         """The numbers of the values within the bounds, which may be None. Letter case does not count."""

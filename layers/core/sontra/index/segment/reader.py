@@ -1,6 +1,7 @@
 """Opening a segment together with its signals and deletions."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -110,6 +111,15 @@ class Segment:
     def stamp(self) -> str:
         """It changes with the signals, which may replace the segment's topics."""
         return f"{self.name} {self.info.signals.name if self.info.signals else ''}"
+
+    @cached_property
+    def stored_firsts(self) -> Sequence[int]:
+        """Packed, since a search of a list would fetch each number from elsewhere in memory."""
+        return array("q", self.head.stored_fields.firsts)
+
+    @cached_property
+    def text_firsts(self) -> Sequence[int]:
+        return array("q", self.head.texts.firsts)
 
     def dictionaries(self) -> list[tuple[str, BlockIndex[str]]]:
         """The objects that hold postings: the segment, and its signals for link text."""

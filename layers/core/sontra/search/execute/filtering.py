@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -66,21 +65,15 @@ class Filters:
 class SegmentFilter:
     def __init__(self, cache: Cache, part: Part, segment: Segment, filters: Filters, budget: CpuBudget) -> None:
         self._cache, self._segment, self._query = cache, segment, filters.query
-        self._filters, self._budget = filters, budget
+        self._filters = filters
+        self._addresses = AddressIndex(cache, segment, filters.prefixes, budget)
+        self.fields = SegmentFields(cache, segment, filters.fields, self._addresses, budget)
         self._hidden: Flags | None = None
         self._is_guarded = needs_checking(filters.query, part, segment.info)
         self._allowed: Flags
         self.dates: Column
         self.columns: Columns
         """They are set once the dictionaries' step has read them."""
-
-    @cached_property
-    def _addresses(self) -> AddressIndex:
-        return AddressIndex(self._cache, self._segment, self._filters.prefixes, self._budget)
-
-    @cached_property
-    def fields(self) -> SegmentFields:
-        return SegmentFields(self._cache, self._segment, self._filters.fields, self._addresses, self._budget)
 
     def _load_dates(self) -> Reading[None]:
         """They are read with the dictionaries only if they decide which documents are hits."""

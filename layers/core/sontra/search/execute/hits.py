@@ -36,7 +36,7 @@ class Contender(msgspec.Struct, gc=False):
 
 def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int]) -> Reading[list[StoredFields]]:
     """A block's other documents are not decoded."""
-    firsts, spans = segment.head.stored_fields.firsts, segment.head.stored_fields.spans
+    firsts, spans = segment.stored_firsts, segment.head.stored_fields.spans
     places, within = [], []
     for document in documents:
         number = bisect_right(firsts, document) - 1
@@ -47,16 +47,17 @@ def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int])
 
 
 def read_passages(cache: Cache, segment: Segment, positions: Sequence[int]) -> Reading[list[BestPassage]]:
-    firsts, spans = segment.head.texts.firsts, segment.head.texts.spans
+    firsts, spans = segment.text_firsts, segment.head.texts.spans
     places = [(segment.name, *spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
     return list(zip((yield from read_places(cache, places, _decode_text, _TEXT_GROWTH)), positions, strict=True))
 
 
 def candidates_of(contenders: Sequence[Contender], columns: Columns, kind: str, region: str) -> list[Candidate]:
     """As yet without their snippets."""
-    topics, languages, filetypes = _SHOWN_ATTRIBUTES(columns.attributes)
+    documents = [one.document for one in contenders]
+    labels = [column.labels_of(documents) for column in _SHOWN_ATTRIBUTES(columns.attributes)]
     groups, places, found = columns.groups, columns.places, []
-    for one in contenders:
+    for one, topic, language, filetype in zip(contenders, *labels, strict=True):
         fields, document = one.fields, one.document
         hit = Hit(
             id=fields.id,
@@ -66,10 +67,10 @@ def candidates_of(contenders: Sequence[Contender], columns: Columns, kind: str, 
             highlights=[],
             score=float(f"{-one.key[1]:.9g}"),
             type=kind,
-            topic=topics.label(document) or None,
-            language=languages.label(document) or None,
+            topic=topic or None,
+            language=language or None,
             region=region,
-            filetype=filetypes.label(document) or None,
+            filetype=filetype or None,
             date=None if fields.date is None else day_of(fields.date),
             page=fields.page,
             cached=fields.cached,

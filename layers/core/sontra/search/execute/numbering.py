@@ -48,9 +48,11 @@ class NumberedQuery:
 
     def _phrase(self, terms: tuple[str, ...]) -> int:
         if (number := self._phrases.get(terms)) is None:
-            number = self._phrases[terms] = len(self._phrases)
-            self._parts.phrases.append((len(self._parts.words), len(terms)))
-            self._parts.words.extend(map(self._term, terms))
+            number, words = len(self._phrases), self._parts.words
+            self._phrases[terms] = number
+            self._parts.phrases.append((len(words), len(terms)))
+            for term in terms:
+                words.append(self.terms.setdefault(term, len(self.terms)))
             if len(terms) > 1:
                 self._positional.update(terms)
         return number

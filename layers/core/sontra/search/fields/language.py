@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sontra import limits
@@ -59,6 +60,7 @@ class Joined(NamedTuple):
 Syntax = Comparison | Joined
 
 
+@lru_cache(maxsize=32)
 def read_filter(text: str) -> Syntax:
     """`BadInput` names the place where it is malformed, or the limit that it is past."""
     return _Parser(text).whole()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import count, pairwise
 
 from sontra import limits
@@ -20,6 +21,7 @@ FEW = 10
 """So many numbers are counted one by one."""
 MAGNITUDES = (*(digit * 10.0**power for power in range(-3, 16) for digit in (1, 2, 5)), math.inf)
 BOOLEANS: Ranges = {"true": point(1.0), "false": point(0.0)}
+_read_range = lru_cache(maxsize=1024)(read_range)
 _STEPS = 8
 _USUAL = 0.9
 """Ranges are sized for this share of the numbers, so that an outlier does not put all the others in one."""
@@ -97,7 +99,7 @@ def _between(edges: Sequence[str]) -> list[str]:
 
 def _read(kind: FieldType, keys: Iterable[str]) -> Ranges:
     """By the filter's own reader, so that choosing a key finds just what was counted."""
-    return {key: interval for key in keys if (interval := read_range(kind, key))}
+    return {key: interval for key in keys if (interval := _read_range(kind, key))}
 
 
 def _written(number: float) -> str:
