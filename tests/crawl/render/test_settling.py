@@ -1,15 +1,16 @@
 from sontra.crawl.render.settling import PageState, Settling
 
 
-def done_at(state_at, settling=None):
+def done_at(state_at, settling=None, is_asking=False):
     settling = settling or Settling()
-    return next((tick / 10 for tick in range(100) if settling.is_done(state_at(tick), tick / 10)), None)
+    return next((tick for tick in range(1, 300) if settling.is_done(state_at(tick), is_asking)), None)
 
 
 def test_a_quiet_page_is_done_at_once_and_a_restless_or_empty_one_in_the_end():
-    assert done_at(lambda tick: PageState(1)) == 0.2
-    assert done_at(lambda tick: PageState(tick)) == done_at(lambda tick: PageState(1, has_timers=True)) == 3
-    assert done_at(lambda tick: PageState(1, is_unfinished=True)) == 5
+    assert done_at(lambda tick: PageState(1)) == 4
+    assert done_at(lambda tick: PageState(tick)) == done_at(lambda tick: PageState(1, has_timers=True)) == 60
+    assert done_at(lambda tick: PageState(1, is_unfinished=True)) == 100
+    assert done_at(lambda tick: PageState(1, is_unfinished=True), is_asking=True) == 200
 
 
 def test_a_request_is_waited_for_unless_it_only_polls():

@@ -46,7 +46,7 @@ class Snapshot(NamedTuple):
     went_to: str = ""
     """Where the page tried to send its visitor."""
     is_late: bool = False
-    """Its time ran out while it waited for a request."""
+    """Its time ran out before it had settled."""
 
 
 class Rendering(NamedTuple):

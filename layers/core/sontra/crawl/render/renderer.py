@@ -137,7 +137,7 @@ def _judged(url: Url, snapshot: Snapshot, read: Extracted, resources: Resources)
         if resources.failed:
             raise RenderFailure(_first_of(resources.failed))
         if snapshot.is_late:
-            raise RenderFailure(f"its requests were not answered within {resources.requests.scope.options.timeout:g} s")
+            raise RenderFailure(f"it had not finished loading within {resources.requests.scope.options.timeout:g} s")
     lacking = resources.refused | resources.failed
     remark = f"it was rendered without {_first_of(lacking)}" if lacking else "it was rendered"
     return Rendering(snapshot.markup, read, remark, is_blocked=is_empty and bool(lacking))

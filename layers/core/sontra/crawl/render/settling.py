@@ -5,11 +5,13 @@ from collections import Counter
 
 from msgspec import Struct
 
-_QUIET = 0.15
-"""Seconds without a change of text or a request, after which a page that waits for nothing is done."""
-_RESTLESS = 3.0
-"""Seconds after its last request that a page gets whose timers or text never rest."""
-_PATIENCE = 5.0
+TICK = 0.05
+"""Seconds between two looks at a page."""
+_QUIET = 3
+"""Looks without a change of text or a request, after which a page that waits for nothing is done."""
+_RESTLESS = 60
+"""Looks after its last request that a page gets whose timers or text never rest."""
+_PATIENCE = 100
 """The same for a page that is empty, or says that it is loading."""
 _REPEATS = 2
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1\d{9,12}|0\.\d{6,})\b")
@@ -26,13 +28,13 @@ class PageState(Struct, frozen=True):
 
 
 class Settling:
-    """Times are seconds on the page's own clock."""
+    """It counts looks and not seconds. A page answers one only when it is idle, so a busy machine gives it longer."""
 
     def __init__(self) -> None:
         self.pending = 0
         """The requests that are waited for."""
         self._digest: int | None = None
-        self._changed = self._active = 0.0
+        self._unchanged = self._inactive = 0
         self._asked: Counter[tuple[str, bytes]] = Counter()
 
     def begin(self, url: str, body: bytes) -> bool:
@@ -43,23 +45,23 @@ class Settling:
         self.pending += is_awaited
         return is_awaited
 
-    def end(self, now: float) -> None:
+    def end(self) -> None:
         """For a request that was waited for."""
         self.pending -= 1
-        self.stir(now)
+        self.stir()
 
-    def stir(self, now: float) -> None:
-        self._changed = self._active = now
+    def stir(self) -> None:
+        self._unchanged = self._inactive = 0
 
-    def is_done(self, state: PageState, now: float, is_asking: bool = False) -> bool:
-        """A page `is_asking` while a request of its own is on the way to us, or its answer on the way back."""
-        if state.digest != self._digest:
-            self._digest, self._changed = state.digest, now
+    def is_done(self, state: PageState, is_asking: bool = False) -> bool:
+        """One look. A page `is_asking` while a request is on the way to us, or its answer on the way back."""
+        self._unchanged = self._unchanged + 1 if state.digest == self._digest else 0
+        self._digest, self._inactive = state.digest, self._inactive + 1
         if state.is_unfinished:
             self._asked.clear()
         if self.pending:
             return False
         if state.is_unfinished or state.is_parsing:
-            return now - self._active >= _PATIENCE
-        is_quiet = now - self._changed >= _QUIET and not (state.has_timers or is_asking)
-        return is_quiet or now - self._active >= _RESTLESS
+            return self._inactive >= _PATIENCE * (2 if is_asking else 1)
+        is_quiet = self._unchanged >= _QUIET and not (state.has_timers or is_asking)
+        return is_quiet or self._inactive >= _RESTLESS

@@ -15,14 +15,13 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page, Route
 from sontra import limits
 from sontra.crawl.fetch.fetcher import FetchResponse
 from sontra.crawl.render.messages import PageRequest, RenderFailure, RenderJob, Snapshot
-from sontra.crawl.render.settling import PageState, Settling
+from sontra.crawl.render.settling import TICK, PageState, Settling
 from sontra.threads import in_background
 
 T = TypeVar("T")
 
 WIDTH, HEIGHT, _TALLEST = 1280, 1024, 16_000
 _PRELUDE = files(__package__).joinpath("prelude.js").read_text("utf-8")
-_TICK = 0.05
 _GRACE = 5
 """Seconds in which a page whose time has run out must hand over what it has."""
 _LONGEST = 600
@@ -59,7 +58,7 @@ class Tab:
 
     async def _keep_time(self, work: "asyncio.Task[Snapshot]") -> None:
         began = last = time.monotonic()
-        while not (await asyncio.wait([work], timeout=_TICK))[0]:
+        while not (await asyncio.wait([work], timeout=TICK))[0]:
             now = time.monotonic()
             self._spent += 0 if self._job.network.is_pausing and self._settling.pending else now - last
             last = now
@@ -78,30 +77,31 @@ class Tab:
             session.on(ending, lambda event: self._asking.discard(event["requestId"]))
         await session.send("Network.enable")
         await page.goto(self._job.url, wait_until="commit", timeout=0)
-        self._settling.stir(self._spent)
-        await self._settle(page, session)
+        is_late = not await self._settles(page, session)
         markup = await _evaluate(session, f"__sontra.snapshot({json.dumps(self._job.url)}, {limits.HTML_BYTES})")
         if not isinstance(markup, str):
             raise RenderFailure(f"its content is broken, or larger than the limit of {limits.HTML_BYTES:,} bytes")
-        return Snapshot(markup.encode(errors="replace"), self._went_to, is_late=bool(self._settling.pending))
+        return Snapshot(markup.encode(errors="replace"), self._went_to, is_late)
 
-    async def _settle(self, page: Page, session: CDPSession) -> None:
+    async def _settles(self, page: Page, session: CDPSession) -> bool:
+        """False if its time runs out first."""
         is_stretched = False
         while self._spent < self._job.seconds:
-            await asyncio.sleep(_TICK)
+            await asyncio.sleep(TICK)
             if (state := await _state_of(session)) is None:
                 continue
             # Nothing more is to be expected of a page that has sent its visitor away.
             state = msgspec.structs.replace(state, is_unfinished=False, is_parsing=False) if self._went_to else state
-            if not self._settling.is_done(state, self._spent, bool(self._asking)):
+            if not self._settling.is_done(state, bool(self._asking)):
                 continue
             if is_stretched or state.lazy_height <= HEIGHT:
-                return
+                return True
             # Once only, since an endless list grows whenever its end comes into view.
             is_stretched = True
             await page.set_viewport_size({"width": WIDTH, "height": min(state.lazy_height, _TALLEST)})
             await _evaluate(session, "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-            self._settling.stir(self._spent)
+            self._settling.stir()
+        return False
 
     async def _answer(self, route: Route) -> None:
         self._asked += 1
@@ -121,7 +121,7 @@ class Tab:
                 await _deliver(route, reply)
             finally:
                 if is_awaited:
-                    self._settling.end(self._spent)
+                    self._settling.end()
 
     async def _navigate(self, route: Route) -> None:
         """The tab stays on its page. To a browser, 204 means that there is nowhere to go."""
@@ -129,7 +129,7 @@ class Tab:
         is_top = request.frame.parent_frame is None
         if is_top and (not self._loads or request.url.partition("#")[0] == job.url.partition("#")[0]):
             self._loads += 1
-            self._settling.stir(self._spent)
+            self._settling.stir()
             headers = {"content-type": "text/html; charset=utf-8", "content-security-policy": _POLICY}
             headers |= {"set-cookie": job.cookies} if job.cookies else {}
             return await route.fulfill(body=job.markup, headers=headers)
