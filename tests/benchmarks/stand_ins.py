@@ -8,8 +8,6 @@ embeds the folders' passages and queries both ways, and gives the share of the e
 
 import json
 import sys
-from functools import cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -34,11 +32,8 @@ def token_means(bundle, texts):
     scales = np.frombuffer(bundle.token_scales, np.float32)
     rows = np.frombuffer(bundle.tokens, np.int8).reshape(len(scales), -1)
     means = np.empty((len(texts), rows.shape[1]), np.float16)
-    first, last = tokenizer.encode("").ids
-    tokens_of = cache(lambda word: tuple(tokenizer.encode(word).ids[1:-1]))
     for number, text in enumerate(texts):
-        every = [first, *chain.from_iterable(map(tokens_of, text.split())), last]
-        tokens = np.array(every[: bundle.usage.most_tokens])
+        tokens = np.array(tokenizer.encode(text).ids[: bundle.usage.most_tokens])
         means[number] = scales.take(tokens) / len(tokens) @ rows.take(tokens, axis=0).astype(np.float32)
     return means
 
