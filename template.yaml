@@ -61,10 +61,23 @@ Parameters:
     Default: 0
     MinValue: 0
   MaxWorkers:
-    Description: Concurrency reserved for each of crawl, index, upkeep, wait and admin. 0 reserves none
+    Description: Concurrency reserved for each other function but the schedule. 0 reserves none
     Type: Number
     Default: 0
     MinValue: 0
+  Meaning:
+    Description: Have the embed function, which search by meaning needs
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  RenderImage:
+    Description: The render function's image, in this region's ECR. Without it there is no such function
+    Type: String
+    Default: ""
+  OcrImage:
+    Description: The same for the ocr function
+    Type: String
+    Default: ""
   DomainName:
     Description: One name for all regions, which leads to the nearest healthy one
     Type: String
@@ -127,6 +140,9 @@ Conditions:
   CapsSearches: !Not [!Equals [!Ref MaxSearches, "0"]]
   CapsSearchesByDefault: !Not [!Equals [!Ref DefaultSearches, "0"]]
   CapsWorkers: !Not [!Equals [!Ref MaxWorkers, "0"]]
+  HasEmbed: !Equals [!Ref Meaning, "true"]
+  HasRender: !Not [!Equals [!Ref RenderImage, ""]]
+  HasOcr: !Not [!Equals [!Ref OcrImage, ""]]
   HasEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
 
@@ -141,6 +157,8 @@ Globals:
         SONTRA_STACK: !Ref AWS::StackName
         SONTRA_ACCOUNT: !Ref AWS::AccountId
         SONTRA_LEDGER_REGIONS: !Ref LedgerRegions
+        SONTRA_OPTIONAL_FUNCTIONS:
+          !Join [",", [!If [HasEmbed, embed, ""], !If [HasRender, render, ""], !If [HasOcr, ocr, ""]]]
         SONTRA_METRICS: !Ref Metrics
         SONTRA_STORE_ENDPOINT: !Ref StoreEndpoint
         SONTRA_STORE_REGION: !Ref StoreRegion
@@ -335,6 +353,7 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-shard_query
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-upkeep
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-embed
               - Effect: Allow
                 Action: s3:PutObject
                 Resource:
@@ -436,10 +455,14 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-shard_query
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-wait
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-embed
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource:
                   - !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-*/queries/*
+              - Effect: Allow
+                Action: [s3:PutObject, s3:DeleteObject]
+                Resource: !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-*/models/*
 
   Schedule:
     Type: AWS::Serverless::Function
@@ -479,6 +502,9 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-crawl
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-shard_query
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-embed
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-render
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-ocr
 
   Crawl:
     Type: AWS::Serverless::Function
@@ -566,6 +592,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-shard_query
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-embed
 
   Wait:
     Type: AWS::Serverless::Function
@@ -602,6 +629,124 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-crawl
                   - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-shard_query
+                  - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-render
+                  - !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:${AWS::StackName}-ocr
+
+  # Optional functions
+
+  ModelRuntime:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasEmbed
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64, WorkingDirectory: .}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-meaning
+      ContentUri: layers/meaning
+      RetentionPolicy: Delete
+
+  Embed:
+    Type: AWS::Serverless::Function
+    Condition: HasEmbed
+    Metadata: {SkipBuild: true}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-embed
+      Description: Gives queries and passages their vectors
+      CodeUri: functions/embed
+      Layers: [!Ref ModelRuntime]
+      MemorySize: 1769
+      Timeout: 120
+      LoggingConfig: {LogGroup: !Ref Logs}
+      # Strangers reach it through the router, so it has the router's cap.
+      ReservedConcurrentExecutions:
+        !If [CapsSearches, !Ref MaxSearches, !If [CapsSearchesByDefault, !Ref DefaultSearches, !Ref AWS::NoValue]]
+      EventInvokeConfig:
+        MaximumRetryAttempts: 0
+        MaximumEventAgeInSeconds: 300
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt Failures.Arn}}
+      Role: !GetAtt EmbedRole.Arn
+
+  EmbedRole:
+    Type: AWS::IAM::Role
+    Condition: HasEmbed
+    Properties:
+      RoleName: !Sub ${AWS::StackName}-${AWS::Region}-embed
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref ReportFailure]
+      Policies:
+        - PolicyName: own
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-${AWS::Region}/models/*
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-${AWS::Region}
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Logs.Arn
+
+  Render:
+    Type: AWS::Serverless::Function
+    Condition: HasRender
+    IgnoreGlobals: [Handler, Runtime, Layers]
+    Metadata: {SkipBuild: true}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-render
+      Description: Fetches pages, and renders those that need JavaScript
+      PackageType: Image
+      ImageUri: !Ref RenderImage
+      MemorySize: 2048
+      Timeout: 900
+      LoggingConfig: {LogGroup: !Ref Logs}
+      ReservedConcurrentExecutions: !If [CapsWorkers, !Ref MaxWorkers, !Ref AWS::NoValue]
+      EventInvokeConfig:
+        MaximumRetryAttempts: 1
+        MaximumEventAgeInSeconds: 900
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt Failures.Arn}}
+      Role: !GetAtt RenderRole.Arn
+
+  RenderRole:
+    Type: AWS::IAM::Role
+    Condition: HasRender
+    Properties:
+      RoleName: !Sub ${AWS::StackName}-${AWS::Region}-render
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref ReadAndLog, !Ref UseLedger, !Ref SubmitWork, !Ref ReportFailure]
+
+  Ocr:
+    Type: AWS::Serverless::Function
+    Condition: HasOcr
+    IgnoreGlobals: [Handler, Runtime, Layers]
+    Metadata: {SkipBuild: true}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-ocr
+      Description: Recognises scanned pages
+      PackageType: Image
+      ImageUri: !Ref OcrImage
+      MemorySize: 2048
+      Timeout: 900
+      LoggingConfig: {LogGroup: !Ref Logs}
+      ReservedConcurrentExecutions: !If [CapsWorkers, !Ref MaxWorkers, !Ref AWS::NoValue]
+      EventInvokeConfig:
+        MaximumRetryAttempts: 0
+        MaximumEventAgeInSeconds: 900
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt Failures.Arn}}
+      Role: !GetAtt OcrRole.Arn
+
+  OcrRole:
+    Type: AWS::IAM::Role
+    Condition: HasOcr
+    Properties:
+      RoleName: !Sub ${AWS::StackName}-${AWS::Region}-ocr
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref ReadAndLog, !Ref UseLedger, !Ref SubmitWork, !Ref OwnBucket, !Ref ReportFailure]
 
   # The way in
 

@@ -9,6 +9,7 @@ from pathlib import Path
 _HERE = Path(__file__).resolve().parent
 ROOT = _HERE / "bundled" if (_HERE / "bundled").is_dir() else _HERE.parents[1]
 LAYER = "layers/core"
+MEANING_LAYER = "layers/meaning"
 
 _CODE = re.compile(r"^(\s+(?:CodeUri|ContentUri): )(\S+)$", re.MULTILINE)
 

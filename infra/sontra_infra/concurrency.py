@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from sontra.backends.aws import Service
+from sontra.backends.stack import OPTIONAL
+from sontra_infra.optional import optional_functions
 
 DEFAULT_RATE = 20
-WORKER_FUNCTIONS = 5
+SEARCHING = frozenset(("router", "shard_query", "cached", "embed"))
+"""What strangers can reach."""
+WORKERS = frozenset(("crawl", "index", "upkeep", "wait", "admin", "render", "ocr"))
 """Those that MaxWorkers bounds."""
-_FUNCTIONS = 3
-"""router, shard_query and cached."""
 _UNRESERVABLE = 100
 """Lambda refuses a reservation that would leave the account less than this."""
 
@@ -19,12 +21,24 @@ def searches_for(rate: int) -> int:
 
 
 def default_searches(region: str, before: Mapping[str, str], parameters: Mapping[str, str]) -> int:
-    """What each of them gets unless the operator chose a number: 0 if the account cannot spare it."""
+    """What each of them gets unless the operator chose a number: 0 if the account has never been able to spare it."""
     if int(parameters.get("MaxSearches", 0)):
         return 0
     wanted = searches_for(int(parameters.get("RequestsPerSecond", DEFAULT_RATE)))
     held = int(before.get("MaxSearches", 0)) or int(before.get("DefaultSearches", 0))
     limits = Service("lambda", region)("get_account_settings")["AccountLimit"]
-    workers = WORKER_FUNCTIONS * max(0, int(parameters.get("MaxWorkers", 0)) - int(before.get("MaxWorkers", 0)))
-    spare = limits["UnreservedConcurrentExecutions"] + _FUNCTIONS * held - workers - _UNRESERVABLE
-    return wanted if spare >= _FUNCTIONS * wanted else 0
+    workers = max(0, _for_workers(parameters) - _for_workers(before))
+    spare = limits["UnreservedConcurrentExecutions"] + _count(SEARCHING, before) * held - workers - _UNRESERVABLE
+    functions = _count(SEARCHING, parameters)
+    if spare >= functions * wanted:
+        return wanted
+    # A further function or a higher rate must not lift a cap that is there.
+    return max(spare // functions, 0) if held else 0
+
+
+def _for_workers(parameters: Mapping[str, str]) -> int:
+    return _count(WORKERS, parameters) * int(parameters.get("MaxWorkers", 0))
+
+
+def _count(functions: frozenset[str], parameters: Mapping[str, str]) -> int:
+    return len(functions - OPTIONAL.difference(optional_functions(parameters)))

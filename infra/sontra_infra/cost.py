@@ -6,10 +6,10 @@ from importlib.resources import files
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
 
-from sontra_infra import prices
+from sontra_infra import optional_usage, prices
 from sontra_infra.concurrency import DEFAULT_RATE
+from sontra_infra.usage import GB, LOG_BYTES, Usage
 
 MONTH_DAYS = 365 / 12
 MANY_HOSTS = 20
@@ -17,12 +17,9 @@ FETCH_SECONDS = 0.25
 """Assumed of the sites. The measurement's own pages answer at once."""
 CRAWL_GB = 1.0
 _HOSTS_IN_A_FUNCTION = 100
-_LOG_BYTES = 700
-"""Assumed of one invocation: Lambda's three lines and Sontra's own."""
 _STATISTICS_WRITES_A_DAY = 288
 """A router writes its counts of queries, its totals of searches and its latency every five minutes."""
 _ALARMS = 2
-GB = 2**30
 _START_GB_SECONDS = 2.0
 """Assumed of a cold start, which Lambda bills: a second of a whole core, of which imports were measured as 0.4."""
 _IDLE_MINUTES, _LIFE_MINUTES = 10, 120
@@ -32,35 +29,6 @@ _PAGE_BYTES = 25_000
 """Assumed of a visit to the search page: its results, script, style and icon, compressed."""
 _PAGE_FILES = 3
 _WORKERS = 3
-
-
-class Usage(Struct, frozen=True):
-    """Billed quantities."""
-
-    invocations: float = 0
-    gb_seconds: float = 0
-    gets: float = 0
-    puts: float = 0
-    """With listings, which cost the same."""
-    read_units: float = 0
-    write_units: float = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
-
-    def __mul__(self, factor: float) -> "Usage":
-        return Usage(*(amount * factor for amount in astuple(self)))
-
-    @property
-    def dollars(self) -> float:
-        return (
-            self.invocations * (prices.LAMBDA_REQUEST + _LOG_BYTES / GB * prices.LOG_GB)
-            + self.gb_seconds * prices.LAMBDA_GB_SECOND
-            + self.gets * prices.S3_GET
-            + self.puts * prices.S3_PUT_OR_LIST
-            + self.read_units * prices.LEDGER_READ_UNIT
-            + self.write_units * prices.LEDGER_WRITE_UNIT
-        )
 
 
 class Crawl(Struct, frozen=True):
@@ -103,6 +71,13 @@ class Workload(Struct, frozen=True):
     log_days: int = 14
     rate: int = DEFAULT_RATE
     cached_rate: int = 1
+    meaning: bool = False
+    passages: float = 10
+    """Of a page."""
+    rendered: int = 0
+    """How many of the pages."""
+    scanned: int = 0
+    """Pages of scans, in all files."""
 
 
 class Bill(Struct, frozen=True):
@@ -141,7 +116,7 @@ def bill(workload: Workload, measured: Measured) -> Bill:
     sent += copies * workload.cached_kb * 1000
     starts = ticks if workload.schedule_minutes > _IDLE_MINUTES else _MONTH_MINUTES / _LIFE_MINUTES
     starts += _cold_starts(workload.queries) + _cold_starts(copies) + _WORKERS * _cold_starts(work / _WORKERS)
-    logged = (ticks + workload.queries + page_files + copies + work) * _LOG_BYTES
+    logged = (ticks + workload.queries + page_files + copies + work) * LOG_BYTES
     monthly = {
         "alarms": _ALARMS * prices.ALARM_MONTH,
         "schedule": measured.tick.dollars * ticks,
@@ -155,16 +130,50 @@ def bill(workload: Workload, measured: Measured) -> Bill:
         "log storage": logged / GB * workload.log_days / MONTH_DAYS * prices.LOG_GB_MONTH,
         "statistics": min(workload.queries, MONTH_DAYS * _STATISTICS_WRITES_A_DAY) * Usage(gets=3, puts=3).dollars,
     }
+    once, embedding, reading = _first_optional(workload, measured), _embedding(workload), reading_vectors(workload)
+    monthly |= _monthly_optional(workload, once, MONTH_DAYS / max(workload.revisit_days, crawl_days))
     return Bill(
         workload,
         f"us-east-1, {prices.DATE}",
         monthly,
         sum(monthly.values()),
-        workload.pages * new,
-        int(1 / (measured.warm_query.dollars + serving)),
-        int(1 / (measured.unseen_query.dollars + serving)),
+        workload.pages * new + sum(once.values()),
+        int(1 / (measured.warm_query.dollars + embedding.dollars + serving)),
+        int(1 / ((measured.unseen_query + embedding + reading).dollars + serving)),
         crawl_days,
     )
+
+
+def reading_vectors(workload: Workload) -> Usage:
+    return optional_usage.reading_vectors(workload.pages * workload.passages) if workload.meaning else Usage()
+
+
+def _embedding(workload: Workload) -> Usage:
+    return optional_usage.QUERY if workload.meaning else Usage()
+
+
+def _first_optional(workload: Workload, measured: Measured) -> dict[str, float]:
+    """Each optional function's work on all pages, once. Indexing a page again, with its vectors, is priced as new."""
+    new_page = measured.many_hosts.new.dollars
+    waiting = (workload.delay + FETCH_SECONDS) / min(workload.hosts, _HOSTS_IN_A_FUNCTION)
+    work = {
+        "meaning": workload.meaning * workload.pages * (optional_usage.PASSAGE.dollars * workload.passages + new_page),
+        "rendering": workload.rendered * optional_usage.rendered_page(waiting).dollars,
+        "scans": workload.scanned * optional_usage.SCANNED_PAGE.dollars,
+    }
+    return {name: dollars for name, dollars in work.items() if dollars}
+
+
+def _monthly_optional(workload: Workload, once: dict[str, float], rounds: float) -> dict[str, float]:
+    """An unchanged shell does not prove an unchanged page, so only rendering is repeated at every visit."""
+    monthly = {name: cost * rounds * (1 if name == "rendering" else workload.changed) for name, cost in once.items()}
+    if workload.meaning:
+        starts = (optional_usage.LOADING + Usage(gb_seconds=_START_GB_SECONDS)) * (_MONTH_MINUTES / _LIFE_MINUTES)
+        searches = (optional_usage.QUERY + reading_vectors(workload)) * workload.queries
+        used = starts + searches + optional_usage.WARMING_A_MINUTE * _MONTH_MINUTES
+        stored = optional_usage.MODEL_BYTES + workload.pages * workload.passages * optional_usage.PASSAGE_BYTES
+        monthly["meaning"] = monthly.get("meaning", 0) + used.dollars + stored / GB * prices.S3_GB_MONTH
+    return monthly
 
 
 def _cold_starts(invocations: float) -> float:

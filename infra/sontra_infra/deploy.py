@@ -1,7 +1,6 @@
 """Deploying the template to each region and joining them. Every step can be repeated, which is how it resumes."""
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -12,13 +11,16 @@ from sontra.backends.s3 import check_conditional_puts
 from sontra.backends.stack import Deployment, Stack, deployment_in, regions_with_buckets
 from sontra.errors import BadInput, SontraError
 from sontra.ledger.membership import has_membership, read_membership
+from sontra.ledger.settings import read_settings
 from sontra.node import Node
 from sontra.operations.membership import configure
 from sontra_infra import assets, remembered, storage
+from sontra_infra.archives import build_archives, platform_of
 from sontra_infra.cloudformation import RegionalStack, StackState
 from sontra_infra.concurrency import default_searches
-from sontra_infra.layer import RUNNING_PYTHON, Platform, build_layer
+from sontra_infra.images import images_by_region
 from sontra_infra.ledger import cap_ledger, find_ledger
+from sontra_infra.optional import kept_images, optional_functions
 from sontra_infra.plan import Wanted, own_parameters, place_ledger, shared_parameters
 
 Tell = Callable[[str], None]
@@ -55,10 +57,12 @@ def deploy(
     stack = Stack(with_parameters(names, parameters), regions[0])
     for region in regions:
         storage.check_own_buckets(stack, region, deployed=region in present)
+    _check_embed(stack.node if members else None, wanted, parameters)
+    old_images, images = kept_images(before, wanted.parameters), images_by_region(parameters, regions)
     if stack.deployment.store_endpoint:
         _prepare_store(stack, regions, tell)
     remembered.record_unfinished(wanted, names, regions, first=not members)
-    archives = _archives(parameters, layer, tell)
+    archives = build_archives(parameters, layer, tell)
     endpoints = {}
     for region in regions:
         tell(f"{'Upgrading' if region in present else 'Deploying to'} {region} ...")
@@ -69,7 +73,7 @@ def deploy(
             not storage.bucket_exists(stack.bucket_of(region)),
         )
         own["DefaultSearches"] = str(default_searches(region, had, parameters))
-        endpoints[region] = _endpoint(_apply(stack.deployment, region, archives, parameters | own))
+        endpoints[region] = _endpoint(_apply(stack.deployment, region, archives, parameters | own | images[region]))
         # A bucket that was deleted behind CloudFormation's back is made again, for the replicas to refill.
         storage.ensure_bucket(stack.bucket_of(region))
     # Naming a region makes it active, and a mere upgrade must not call off a drain.
@@ -78,9 +82,24 @@ def deploy(
         cap_ledger(names, kept_ledger[0], int(parameters["MaxLedgerUnits"]))
     issue_secrets(stack.node, wanted.private)
     remembered.record_finished(names, known)
-    for region in sorted(present.keys() - regions):
-        tell(f"{region} is leaving. Once `sontra region list` omits it, run `sontra destroy --regions {region}`.")
+    _tell_what_is_left(sorted(present.keys() - regions), old_images, tell)
     return stack, endpoints
+
+
+def _tell_what_is_left(leaving: Sequence[str], old_images: Sequence[str], tell: Tell) -> None:
+    for region in leaving:
+        tell(f"{region} is leaving. Once `sontra region list` omits it, run `sontra destroy --regions {region}`.")
+    for function in old_images:
+        tell(f"{function} keeps its image. If Sontra was upgraded, build that again and give --{function}-image.")
+
+
+def _check_embed(engine: Node | None, wanted: Wanted, parameters: Mapping[str, str]) -> None:
+    if engine and wanted.parameters.get("Meaning") == "false" and read_settings(engine).meaning:
+        raise BadInput(f"searches use the embed function. Run `sontra meaning off --stack {wanted.stack}` first")
+    platform = platform_of(parameters)
+    # An emulator runs functions on a system of its own.
+    if "embed" in optional_functions(parameters) and platform.glibc < platform.for_models().glibc and not _emulator():
+        raise BadInput(f"ONNX Runtime has no build for Lambda's Python {platform.python}. Give a later --python")
 
 
 def known_regions(stack: str) -> list[str]:
@@ -112,6 +131,7 @@ def with_parameters(names: Deployment, parameters: Mapping[str, str]) -> Deploym
     return replace(
         names,
         ledger_regions=parameters.get("LedgerRegions", ""),
+        optional_functions=",".join(optional_functions(parameters)),
         store_endpoint=parameters.get("StoreEndpoint", ""),
         store_region=parameters.get("StoreRegion", ""),
         store_access_key=parameters.get("StoreAccessKey", ""),
@@ -126,23 +146,6 @@ def _prepare_store(stack: Stack, regions: Sequence[str], tell: Tell) -> None:
         check_conditional_puts(stack.bucket_of(region))
 
 
-def _archives(parameters: Mapping[str, str], layer: Path | None, tell: Tell) -> dict[str, bytes]:
-    archives = {each: assets.archive(assets.ROOT / each) for each in assets.code_folders() if each != assets.LAYER}
-    if layer:
-        return archives | {assets.LAYER: assets.archive(layer, compiled=True)}
-    python = parameters.get("PythonRuntime", Platform.python).removeprefix("python")
-    platform = Platform(python, parameters.get("Architecture", Platform.architecture))
-    tell(f"Building the layer for Python {platform.python} on {platform.architecture} ...")
-    if not platform.interpreter():
-        tell(
-            f"With no python{python} here to compile it, cold starts will be slower. "
-            f"Install that, or deploy with --python {RUNNING_PYTHON}."
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        build_layer(Path(folder), platform)
-        return archives | {assets.LAYER: assets.archive(Path(folder), compiled=True)}
-
-
 def _apply(deployment: Deployment, region: str, archives: Mapping[str, bytes], values: Mapping[str, str]) -> StackState:
     code = storage.code_store(deployment, region)
     names = storage.upload_code(code, archives)
@@ -154,6 +157,10 @@ def _apply(deployment: Deployment, region: str, archives: Mapping[str, bytes], v
 
 def _endpoint(described: StackState) -> str:
     # An emulator has no host names of its own to give, so its APIs are reached by path.
-    if emulator := os.environ.get("AWS_ENDPOINT_URL"):
+    if emulator := _emulator():
         return f"{emulator.rstrip('/')}/_aws/execute-api/{described.outputs['ApiId']}/$default"
     return described.outputs["Endpoint"]
+
+
+def _emulator() -> str | None:
+    return os.environ.get("AWS_ENDPOINT_URL")

@@ -7,7 +7,9 @@ from sontra.backends.bounds import SEARCH_REPLY_BYTES
 from sontra.search.texts.request import HITS_READ
 from sontra_infra import prices
 from sontra_infra.concurrency import searches_for
-from sontra_infra.cost import GB, Measured, Usage, Workload
+from sontra_infra.cost import Measured, Workload, reading_vectors
+from sontra_infra.optional_usage import EMBED_GB, OCR_GB, RENDER_GB
+from sontra_infra.usage import GB, Usage
 
 _DAY = 86_400
 _FUNCTION_SECONDS = 29
@@ -49,4 +51,17 @@ def flood_ceiling(workload: Workload, measured: Measured) -> dict[str, float]:
         "searches": _Route(workload.rate, SEARCH_REPLY_BYTES, slots * _ROUTER_GB, max(longest_page, passages)).dollars,
         "cached": _Route(workload.cached_rate, limits.CALL_PAYLOAD_BYTES, copies * _OTHER_GB, gets).dollars,
         "console": _Route(console, CONSOLE_BYTES, console * _CONSOLE_SECONDS * _OTHER_GB, 1).dollars,
-    }
+    } | _optional_ceiling(workload, slots)
+
+
+def _optional_ceiling(workload: Workload, slots: int) -> dict[str, float]:
+    """No request reaches render or ocr, but the crawled sites can keep them busy: a copy for each host, and one."""
+    a_second = {}
+    if workload.meaning:
+        each = Usage(invocations=1, gets=reading_vectors(workload).gets)
+        a_second["meaning"] = each * workload.rate + Usage(gb_seconds=slots * EMBED_GB)
+    if workload.rendered:
+        a_second["rendering"] = Usage(gb_seconds=min(workload.hosts, workload.rendered) * RENDER_GB)
+    if workload.scanned:
+        a_second["scans"] = Usage(gb_seconds=OCR_GB)
+    return {name: usage.dollars * _DAY for name, usage in a_second.items()}

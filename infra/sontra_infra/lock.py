@@ -1,4 +1,4 @@
-"""The exact versions of the layer's libraries. `python -m sontra_infra.lock` chooses them anew."""
+"""The exact versions of the layers' libraries. `python -m sontra_infra.lock [core] [meaning]` chooses them anew."""
 
 import json
 import re
@@ -9,11 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import product
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from sontra.errors import SontraError
-from sontra_infra.assets import LAYER, ROOT
+from sontra_infra.assets import LAYER, MEANING_LAYER, ROOT
 
 LOCK = ROOT / LAYER / "requirements.lock"
+MEANING_LOCK = ROOT / MEANING_LAYER / "requirements.lock"
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 MACHINES = {"x86_64": "x86_64", "arm64": "aarch64"}
 """Lambda's names for processors, and Linux's."""
@@ -21,14 +23,24 @@ MACHINES = {"x86_64": "x86_64", "arm64": "aarch64"}
 _NOT_IN_FUNCTIONS = {"click", "filelock", "pip", "rich", "waitress"}
 # Only its own deployment tools need its dependencies, which are 57 MB.
 _ALONE = "chalice"
+# They run a prepared model. Of their own dependencies, that takes only numpy, which the core layer has.
+_MODEL_RUNTIME = {"onnxruntime", "tokenizers"}
 _HEADING = "# The layer's libraries, written by `python -m sontra_infra.lock` for these lines of pyproject.toml:"
 _PIN = re.compile(r'^(\S+==\S+)(?: ; python_version in "(.+?)")?(?: and platform_machine == "(.+)")?$', re.MULTILINE)
 
 
 def wanted() -> list[str]:
     """The project's requirements that functions need."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return sorted(line for line in project["dependencies"] if _name(line) not in _NOT_IN_FUNCTIONS)
+    return sorted(line for line in _project()["dependencies"] if _name(line) not in _NOT_IN_FUNCTIONS)
+
+
+def wanted_for_meaning() -> list[str]:
+    """What the embed function needs besides."""
+    return sorted(line for line in _project()["optional-dependencies"]["meaning"] if _name(line) in _MODEL_RUNTIME)
+
+
+def _project() -> Any:
+    return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 def pins_for(python: str, machine: str, lock: str, requirements: Sequence[str]) -> list[str]:
@@ -67,6 +79,12 @@ def _resolve(python: str, architecture: str) -> list[str]:
     return _chosen([*platform, *together]) + _chosen([*platform, "--no-deps", *alone])
 
 
+def _resolve_meaning(python: str, architecture: str) -> list[str]:
+    from sontra_infra.layer import Platform
+
+    return _chosen([*Platform(python, architecture).for_models().pip_options(), "--no-deps", *wanted_for_meaning()])
+
+
 def _chosen(arguments: list[str]) -> list[str]:
     with TemporaryDirectory() as nowhere:
         options = ["--dry-run", "--quiet", "--report=-", "--ignore-installed", "--only-binary=:all:"]
@@ -80,4 +98,6 @@ def _name(requirement: str) -> str:
 
 
 if __name__ == "__main__":
-    LOCK.write_text(lock_text(wanted(), _resolve), encoding="utf-8")
+    locks = {"core": (LOCK, wanted(), _resolve), "meaning": (MEANING_LOCK, wanted_for_meaning(), _resolve_meaning)}
+    for path, lines, resolver in (locks[name] for name in sys.argv[1:] or locks):
+        path.write_text(lock_text(lines, resolver), encoding="utf-8")

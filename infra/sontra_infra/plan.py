@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from sontra.backends.stack import REGION
 from sontra.errors import BadInput
+from sontra_infra.images import IMAGE
+from sontra_infra.optional import IMAGES
 
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,27}")
 # S3 keeps these beginnings for itself, and NAME-code would have the name of NAME's bucket of code.
@@ -28,6 +30,9 @@ _FORMS = {
     "DomainName": (r"|[a-z0-9-]+(\.[a-z0-9-]+)+", "--domain takes a lower-case name such as search.example.com"),
     "HostedZoneId": (r"[A-Z0-9]*", "--hosted-zone takes a zone's id, such as Z0123456789ABCDEFGHIJ"),
     "StoreEndpoint": (r"|https?://[^\s/]+\S*", "--store-endpoint takes an address such as https://s3.example.com"),
+} | {
+    key: (f"|{IMAGE.pattern}", f"--{name}-image takes an address such as ACCOUNT.dkr.ecr.REGION.amazonaws.com/NAME:TAG")
+    for name, key in IMAGES.items()
 }
 
 

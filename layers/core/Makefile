@@ -2,4 +2,4 @@
 # run.py sets up .venv, which has the compiler for the kernel.
 build-Core:
 	python3 run.py --help >/dev/null
-	.venv/bin/python -m sontra_infra.layer "$(ARTIFACTS_DIR)"
+	.venv/bin/python -m sontra_infra.layer core "$(ARTIFACTS_DIR)"

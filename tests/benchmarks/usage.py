@@ -28,7 +28,8 @@ from sontra.web.context import Context
 from sontra.web.gateway import lambda_handler
 from sontra.web.routes import ROUTES
 from sontra_infra import assets
-from sontra_infra.cost import MANY_HOSTS, Crawl, Measured, Usage, Workload, bill
+from sontra_infra.cost import MANY_HOSTS, Crawl, Measured, Workload, bill
+from sontra_infra.usage import Usage
 from tests.support.lambdas import http_event
 from tests.support.metering import MeteredRegion
 

@@ -21,6 +21,7 @@ from sontra.backends.stack import find_stack
 from sontra.cluster.copies import count_by_region
 from sontra.errors import SontraError
 from sontra.ledger.membership import read_membership
+from sontra_infra.assets import archive
 from sontra_infra.cloudformation import RegionalStack
 from sontra_infra.deploy import deploy
 from sontra_infra.layer import build_layer
@@ -29,6 +30,7 @@ from tests.support.assistant import search_and_fetch
 from tests.support.aws import environment
 from tests.support.manual import PATHS, manual
 from tests.support.minio import ACCESS_KEY, SECRET_KEY, minio
+from tests.support.models import write_model
 from tests.support.site import Site, page
 
 pytestmark = pytest.mark.emulator
@@ -58,14 +60,15 @@ def sontra(*arguments, status=0):
 
 
 def get(url, **fields):
-    return urllib3.request("GET", url, fields=fields, timeout=60)
+    """It waits as long as API Gateway does."""
+    return urllib3.request("GET", url, fields=fields, timeout=29, retries=False)
 
 
-def hits(endpoint, query):
+def hits(endpoint, query, meaning=None):
     """An emulator takes longer to start a function than a router waits, so a partial reply is asked for again."""
     for _ in range(20):
         reply = get(f"{endpoint}/search", q=query, limit=50)
-        if reply.status == 200 and not reply.json()["partial"]:
+        if reply.status == 200 and not reply.json()["partial"] and reply.json().get("meaning") == meaning:
             return reply.json()["hits"]
         time.sleep(3)
     raise AssertionError(reply.data)
@@ -98,9 +101,38 @@ def failed_events(name):
     ]
 
 
+def break_embed(name, region, code, folder):
+    (folder / region).mkdir()
+    (folder / region / "app.py").write_text(code)
+    Service("lambda", region)("update_function_code", FunctionName=f"{name}-embed", ZipFile=archive(folder / region))
+
+
+def assert_meaning_is_used_until_its_function_breaks(name, endpoints, token, folder):
+    with connect(endpoints[REGIONS[0]], token=token) as client:
+        client.add([{"id": "garage", "text": "car repair"}, {"id": "bursary", "text": "student fee"}])
+    model = write_model(folder / "model")
+    assert json.loads(sontra("meaning", "on", "--model", model, "--json", "--stack", name))["waiting"] == 0
+    for endpoint in endpoints.values():
+        first = hits(endpoint, "automobile", "used")[0]
+        assert (first["id"], first["by_meaning"]) == ("garage", True)
+    assert failed_events(name) == [[], []]
+
+    hanging, crashing = "import time\ndef handler(*_): time.sleep(100)", "def handler(*_): raise MemoryError"
+    for region, code in zip(REGIONS, (hanging, crashing), strict=True):
+        break_embed(name, region, code, folder)
+        assert [hit["id"] for hit in hits(endpoints[region], "student tuition", "unavailable")] == ["bursary"]
+
+    off = f"{endpoints[REGIONS[0]]}/admin/api/meaning/off"
+    assert urllib3.request("POST", off, headers={"Authorization": f"Bearer {token}"}).status == 200
+    assert not [one for region in REGIONS for one in find_stack(name).bucket_of(region).listing("models/")]
+
+
 def test_a_stack_crawls_on_schedule_and_keeps_its_index_through_upgrade_and_destroy(tmp_path, name, layer):
     platform = ["--python", HERE.python, "--architecture", HERE.architecture]
-    printed = sontra("deploy", "--stack", name, "--regions", ",".join(REGIONS), "--replicas", "1", *platform)
+    printed = sontra(
+        "deploy", "--stack", name, "--regions", ",".join(REGIONS), "--replicas", "1", "--meaning", *platform
+    )
+    token = re.search(r"Token.*: (\S+)", printed)[1]
     endpoints = dict(re.findall(r"^(\S+)  (http\S+)$", printed, re.MULTILINE))
     assert [get(f"{endpoint}/health").json()["region"] for endpoint in endpoints.values()] == list(REGIONS)
 
@@ -121,18 +153,19 @@ def test_a_stack_crawls_on_schedule_and_keeps_its_index_through_upgrade_and_dest
     assert "all about" in get(f"{endpoints[REGIONS[1]]}/cached", id=everything[0]).data.decode()
     fetched = search_and_fetch(f"{endpoints[REGIONS[0]]}/mcp", "routine vacuuming")
     assert fetched[0]["id"].endswith("/vacuuming.html") and "all about" in fetched[0]["text"]
-    with connect(endpoints[REGIONS[1]], token=re.search(r"Token.*: (\S+)", printed)[1]) as client:
+    with connect(endpoints[REGIONS[1]], token=token) as client:
         assert client.add({"id": "memo", "text": "memorandum"}).accepted == 1
         client.wait()
         assert [hit["id"] for hit in hits(endpoints[REGIONS[0]], "memorandum")] == ["memo"]
         with Site({"/": page("A pamphlet")}) as site:
             assert client.crawl(site.url("/"), delay=0, allow_private=True).pages == 1
         assert len(hits(endpoints[REGIONS[0]], "pamphlet")) == 1
-    assert failed_events(name) == [[], []]
+    assert_meaning_is_used_until_its_function_breaks(name, endpoints, token, tmp_path)
 
     (layer / "python" / "release.txt").write_text("the next release")
-    assert deploy_built(name, layer, Metrics="true") == endpoints
+    assert deploy_built(name, layer, Metrics="true", Meaning="false") == endpoints
     assert find_stack(name).deployment.metrics
+    assert "--meaning" in sontra("meaning", "on", "--stack", name, status=1)
     assert_either_region_has_hits_from_both()
 
     assert sontra("destroy", "--stack", name).count("Kept") == 3

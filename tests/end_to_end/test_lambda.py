@@ -9,17 +9,21 @@ import pytest
 
 from localstack.aws import HERE
 from sontra.bootstrap import open_stack
+from sontra.meaning.preparing import prepare
+from sontra.operations.config.meaning import turn_on
 from sontra.operations.config.secrets import issue_token
 from sontra.operations.membership import configure
+from sontra.operations.monitoring.meaning import meaning_status
 from sontra.operations.monitoring.status import read_status
 from sontra.operations.sources.managing import add_source
 from sontra.operations.upkeep import settle
-from sontra_infra.layer import build_layer, size_of
+from sontra_infra.layer import build_layer, build_meaning_layer, size_of
 from tests.support import aws_faults
 from tests.support.aws import REGIONS, Moto
 from tests.support.files import pdf
 from tests.support.lambdas import Lambdas, declared_functions, http_event
 from tests.support.manual import PATHS, manual
+from tests.support.models import write_model
 from tests.support.site import Reply, links, page
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Lambda's runtime client is for Linux")
@@ -32,10 +36,10 @@ def site():
 
 
 @contextmanager
-def deployed(folder, site, replicas="2", layer=None):
+def deployed(folder, site, replicas="2", layers=(), optional=""):
     with Moto() as aws:
-        stack = aws.stack(REGIONS)
-        with Lambdas(stack.deployment, folder, layer) as aws.lambdas:
+        stack = aws.stack(REGIONS, optional=optional)
+        with Lambdas(stack.deployment, folder, *layers) as aws.lambdas:
             configure(stack.node, REGIONS, replicas)
             add_source(stack.node, site.url("/"), {"delay": 0, "allow_private": True})
             yield aws, stack.node
@@ -50,7 +54,7 @@ def tick(aws):
 def search(aws, region, query):
     """On a busy machine a cold function may miss the router's deadline, so a partial reply is asked for again."""
     for _ in range(10):
-        reply = aws.lambdas.invoke(region, "router", http_event("/search", f"q={query}&limit=50"))
+        reply = aws.lambdas.invoke(region, "router", http_event("/search", f"q={query}&limit=50&meaning=false"))
         if reply["statusCode"] == 200 and not (results := json.loads(reply["body"]))["partial"]:
             return results, reply["headers"]
     raise AssertionError(reply)
@@ -137,7 +141,9 @@ def test_every_handler_runs_with_nothing_but_the_layer_on_its_path(tmp_path, sit
     site.pages["/paper.pdf"] = Reply(pdf(["Printed matter"]), type="application/pdf")
     build_layer(tmp_path / "layer", HERE)
     assert size_of(tmp_path / "layer") < 200_000_000
-    with deployed(tmp_path, site, layer=tmp_path / "layer") as (aws, node):
+    build_meaning_layer(tmp_path / "meaning", HERE)
+    with deployed(tmp_path, site, layers=(tmp_path / "layer", tmp_path / "meaning"), optional="embed") as (aws, node):
+        turn_on(node, prepare(str(write_model(tmp_path / "model"))))
         token = {"authorization": f"Bearer {issue_token(node)}"}
         tick(aws)
         assert_all_found(aws, site)
@@ -152,6 +158,7 @@ def test_every_handler_runs_with_nothing_but_the_layer_on_its_path(tmp_path, sit
             event = http_event("/admin/api/wait", "ticket=mine", token, "POST")
             assert json.loads(aws.lambdas.invoke(REGIONS[0], "admin", event)["body"])["done"] is done
             aws.lambdas.wait()
+        assert meaning_status(node).embedded == len(PATHS) + 2
         ran = {each["function"].partition("-")[2] for each in aws.lambdas.logs() if each["event"] == "function"}
-        assert ran | {"router", "cached", "admin"} == set(declared_functions())
+        assert ran | {"router", "cached", "admin"} == declared_functions().keys() - node.lacks
         assert aws.lambdas.failures == []

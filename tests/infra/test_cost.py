@@ -2,10 +2,13 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from sontra.cli.cost import cost_command
 from sontra_infra import assets
-from sontra_infra.cost import CRAWL_GB, Crawl, Measured, Usage, Workload, bill, read_measured
+from sontra_infra.cost import CRAWL_GB, Crawl, Measured, Workload, bill, read_measured
+from sontra_infra.optional_usage import EMBED_GB, OCR_GB, RENDER_GB
+from sontra_infra.usage import Usage
 from tests.benchmarks.usage import crawl
 from tests.support.lambdas import declared_functions
 
@@ -48,6 +51,28 @@ def test_waiting_is_billed_and_a_host_cannot_be_revisited_faster_than_its_delay_
     assert found.monthly["revisits"] == pytest.approx(always_running, rel=0.01)
 
 
+def test_optional_functions_are_priced_at_their_memory_and_only_rendering_is_repeated_for_unchanged_pages():
+    memory = [declared_functions()[name]["MemorySize"] / 1024 for name in ("embed", "render", "ocr")]
+    assert memory == [EMBED_GB, RENDER_GB, OCR_GB]
+    still = Workload(pages=1000, hosts=1, delay=0.75, revisit_days=365 / 12, changed=0, queries=0)
+    plain, found = bill(still, FREE), bill(replace(still, meaning=True, rendered=100, scanned=100), FREE)
+    assert found.monthly.keys() - plain.monthly.keys() == {"meaning", "rendering", "scans"}
+    assert found.monthly["rendering"] == pytest.approx(100 * (0.62 + 2 * 1) * 2 * 0.0000166667)
+    assert found.monthly["scans"] == 0 and found.monthly["meaning"] < 0.1
+    embedded = bill(replace(still, meaning=True), FREE).first_crawl - plain.first_crawl
+    assert embedded == pytest.approx(10_000 * 0.034 * (1769 / 1024 + 0.5) * 0.0000166667, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("meaning", "--meaning"), ("rendering", "--rendered 10000"), ("scans", "--scanned 10000")]
+)
+def test_the_cost_page_shows_what_each_optional_function_adds(name, options):
+    plain, found = (json.loads(CliRunner().invoke(cost_command, f"--json {given}").stdout) for given in ("", options))
+    first = found["first_crawl"] - plain["first_crawl"]
+    row = f"`{options}` | ${first:.2f} | ${found['monthly'][name]:.2f} | ${found['flood_day'][name]:,.0f} |"
+    assert row in (assets.ROOT / "docs" / "reference" / "cost.md").read_text()
+
+
 def test_the_measured_bills_are_within_budget():
     typical, idle = (bill(workload, read_measured()) for workload in (Workload(), Workload(pages=0, queries=0)))
     assert typical.total < 5
@@ -61,7 +86,10 @@ def test_the_cost_page_shows_what_the_command_prints():
         assert f"${json.loads(CliRunner().invoke(cost_command, [*options, '--json']).stdout)['total']:.2f}" in page
 
 
-@pytest.mark.parametrize("options", [["--hosts", "0"], ["--changed", "2"], ["--delay", "nan"], ["--revisit-days", "0"]])
+@pytest.mark.parametrize(
+    "options",
+    [["--hosts", "0"], ["--changed", "2"], ["--delay", "nan"], ["--revisit-days", "0"], ["--rendered", "100001"]],
+)
 def test_an_impossible_workload_is_wrong_usage(options):
     assert CliRunner().invoke(cost_command, options).exit_code == 2
 

@@ -2,18 +2,24 @@
 
 import json
 import uuid
+from contextlib import suppress
 from xml.sax.saxutils import escape
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 from werkzeug import Response
 
-from sontra.backends.aws import Service
+from sontra.backends.aws import AwsRefusal, Service
 from sontra.backends.stack import Deployment, Stack
 from sontra.cli.deploy import destroy_command
 from sontra.errors import BadInput, SontraError
+from sontra.maintenance.settings import update_settings
+from sontra.operations.config.meaning import choose_model
 from sontra.operations.membership import configure
+from sontra.settings import Meaning
 from sontra_infra import storage
+from sontra_infra.concurrency import default_searches
 from sontra_infra.deploy import deploy
 from sontra_infra.destroy import destroy
 from sontra_infra.ledger import find_ledger
@@ -112,6 +118,66 @@ def test_an_upgrade_keeps_the_reservation_that_used_up_the_accounts_spare(accoun
     account.unreserved = 100
     run()
     assert account.stacks[A]["DefaultSearches"] == "20"
+
+
+@pytest.mark.parametrize(
+    ("unreserved", "changes", "reserved"),
+    [(120, {"Meaning": "true"}, 20), (100, {"Meaning": "true"}, 15), (130, {"RequestsPerSecond": "90"}, 30)],
+)
+def test_a_cap_is_shared_out_and_never_lifted(account, unreserved, changes, reserved):
+    account.unreserved = unreserved
+    assert default_searches(A, {"DefaultSearches": "20"}, changes) == reserved
+
+
+def push_image(region, repository, content, kind="manifest"):
+    """Under the tag `v1`. Gives its address by digest."""
+    ecr, media_type = Service("ecr", region), f"application/vnd.oci.image.{kind}.v1+json"
+    with suppress(AwsRefusal):
+        ecr("create_repository", repositoryName=repository)
+    layers = [{"digest": f"sha256:{content * 64}", "size": 1}]
+    manifest = json.dumps({"mediaType": media_type, "layers" if kind == "manifest" else "manifests": layers})
+    image = ecr("put_image", repositoryName=repository, imageManifest=manifest, imageTag="v1")["image"]
+    return f"{ACCOUNT}.dkr.ecr.{region}.amazonaws.com/{repository}@{image['imageId']['imageDigest']}"
+
+
+@pytest.mark.slow
+def test_each_region_gets_its_own_copy_of_an_image_which_stays_until_another_is_given(account, names, run, capsys):
+    def images():
+        return [account.stacks[region]["OcrImage"] for region in (A, B)]
+
+    tagged = f"{ACCOUNT}.dkr.ecr.{A}.amazonaws.com/{names.stack}:v1"
+    first = [push_image(region, names.stack, "a") for region in (A, B)]
+    assert run([A, B], OcrImage=tagged)[0].node.lacks == {"embed", "render"}
+    destroy(names.stack, [], False, print)
+    with pytest.raises(BadInput, match="built for x86_64"):
+        run(Architecture="arm64")
+    run()
+    assert images() == first
+    assert "ocr keeps its image" in capsys.readouterr().out
+    second = [push_image(region, names.stack, "b") for region in (A, B)]
+    run(OcrImage=tagged)
+    assert images() == second != first
+    assert run(OcrImage="")[0].node.lacks == {"embed", "render", "ocr"}
+
+
+def test_an_image_that_lambda_could_not_use_is_refused_before_anything_is_made(account, names, run):
+    for image, cause in [
+        ("docker.io/library/render:1", "--render-image takes"),
+        (push_image(A, names.stack, "a"), f"ECR in {B} does not have"),
+        (push_image(A, f"{names.stack}-index", "a", "index"), "--provenance=false"),
+    ]:
+        with pytest.raises(BadInput, match=cause):
+            run([A, B], RenderImage=image)
+    assert not account.stacks
+
+
+def test_meaning_is_not_turned_on_without_the_embed_function_nor_the_function_removed_under_it(account, run):
+    node = run([A])[0].node
+    with pytest.raises(SontraError, match="sontra deploy --stack NAME --meaning"):
+        choose_model(node, "a model that is never looked for")
+    update_settings(node, lambda settings: replace(settings, meaning=Meaning("m@1", "m", 8)))
+    with pytest.raises(BadInput, match="sontra meaning off"):
+        run(Meaning="false")
 
 
 def test_a_failed_private_deployment_is_private_when_resumed_and_only_then(account, names, run, tmp_path):

@@ -10,23 +10,24 @@ from packaging.utils import canonicalize_name
 from sontra.cli.deploy import deploy_command
 from sontra.errors import SontraError
 from sontra_infra.assets import ROOT
-from sontra_infra.lock import LOCK, MACHINES, PYTHONS, lock_text, pins_for, wanted
+from sontra_infra.lock import LOCK, MACHINES, MEANING_LOCK, PYTHONS, lock_text, pins_for, wanted, wanted_for_meaning
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
 @pytest.mark.parametrize("python", next(one for one in deploy_command.params if one.name == "python").type.choices)
 @pytest.mark.parametrize("machine", MACHINES.values())
-def test_the_lock_is_in_step_with_the_project(python, machine):
-    pins = [pin.split("==") for pin in pins_for(python, machine, LOCK.read_text(), wanted())]
+def test_the_locks_are_in_step_with_the_project(python, machine):
+    locks = {LOCK: wanted(), MEANING_LOCK: wanted_for_meaning()}
+    pins = [pin.split("==") for lock in locks for pin in pins_for(python, machine, lock.read_text(), locks[lock])]
     versions = dict(pins)
-    assert len(versions) == len(pins) and "botocore" in versions
-    for requirement in map(Requirement, wanted()):
+    assert len(versions) == len(pins) and {"botocore", "onnxruntime"} < versions.keys()
+    for requirement in map(Requirement, wanted() + wanted_for_meaning()):
         assert versions[canonicalize_name(requirement.name)] in requirement.specifier
 
 
 def test_the_lock_holds_versions_and_no_address():
-    assert not re.search(r"://|^-|@", LOCK.read_text(), re.MULTILINE)
+    assert not re.search(r"://|^-|@", LOCK.read_text() + MEANING_LOCK.read_text(), re.MULTILINE)
 
 
 def test_a_lock_gives_each_runtime_its_own_versions_and_refuses_other_requirements():

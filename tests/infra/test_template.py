@@ -9,15 +9,16 @@ import msgspec
 import pytest
 
 from sontra.backends.dynamodb import QUEUES
-from sontra.backends.stack import Deployment
+from sontra.backends.stack import OPTIONAL, Deployment
 from sontra.cli.deploy import PARAMETERS, deploy_command
 from sontra.handlers import handler_for
 from sontra.web import routes
 from sontra.web.admin import routes as admin_routes
 from sontra.web.pages import cached
 from sontra_infra import assets
-from sontra_infra.concurrency import WORKER_FUNCTIONS
+from sontra_infra.concurrency import SEARCHING, WORKERS
 from sontra_infra.layer import Platform
+from sontra_infra.optional import IMAGES
 from tests.support.aws import read_template
 from tests.support.lambdas import declared_functions
 
@@ -78,7 +79,7 @@ def test_every_function_has_its_folder_and_the_name_that_it_is_invoked_by():
     assert set(FUNCTIONS) == {app.parent.name for app in (assets.ROOT / "functions").glob("*/app.py")}
     for name, function in FUNCTIONS.items():
         assert function["FunctionName"] == {"Sub": "${AWS::StackName}-" + name}
-        assert name in (*ROUTES, "shard_query") or handler_for(name)
+        assert name in (*ROUTES, "shard_query", "embed") or handler_for(name)
 
 
 def test_every_setting_has_its_variable():
@@ -109,7 +110,7 @@ def test_no_role_has_a_wildcard_action_or_reaches_beyond_its_stack(function):
         assert all("GetAtt" in each or "${AWS::StackName}-" in each["Sub"] for each in listed(statement["Resource"]))
 
 
-@pytest.mark.parametrize("function", ["router", "shard_query", "cached"])
+@pytest.mark.parametrize("function", sorted(SEARCHING))
 def test_what_the_public_reaches_cannot_delete_or_use_the_ledger(function):
     assert not [action for action in actions(function) if action.startswith("dynamodb:") or "Delete" in action]
 
@@ -146,8 +147,43 @@ def test_a_new_account_is_asked_to_reserve_nothing():
 def test_max_workers_bounds_every_function_that_is_not_public_but_the_schedule():
     cap = {"If": ["CapsWorkers", {"Ref": "MaxWorkers"}, {"Ref": "AWS::NoValue"}]}
     bounded = {name for name, function in FUNCTIONS.items() if function.get("ReservedConcurrentExecutions") == cap}
-    assert bounded == set(FUNCTIONS) - {"router", "shard_query", "cached", "schedule"}
-    assert len(bounded) == WORKER_FUNCTIONS
+    assert bounded == set(FUNCTIONS) - SEARCHING - {"schedule"} == WORKERS
+
+
+def invoked_by(function):
+    resources = [each.get("Sub", "") for statement in statements(function) for each in listed(statement["Resource"])]
+    return {each.rpartition("}-")[2] for each in resources if ":function:" in each}
+
+
+def test_all_that_a_search_invokes_has_the_routers_cap_but_for_repairs():
+    assert {"router", "cached"} | invoked_by("router") - {"upkeep"} == SEARCHING
+    caps = [FUNCTIONS[name]["ReservedConcurrentExecutions"] for name in SEARCHING]
+    assert caps == [FUNCTIONS["router"]["ReservedConcurrentExecutions"]] * len(caps)
+
+
+@pytest.mark.parametrize(
+    ("function", "callers"),
+    [("embed", "router admin upkeep schedule"), ("render", "schedule wait"), ("ocr", "schedule wait")],
+)
+def test_an_optional_function_is_announced_exactly_when_it_is_made_and_has_few_callers(function, callers):
+    announced = TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]["SONTRA_OPTIONAL_FUNCTIONS"]["Join"][1]
+    conditions = {name: condition for condition, name, _ in (each["If"] for each in announced)}
+    assert conditions.keys() == OPTIONAL
+    assert {RESOURCES[function.capitalize() + part]["Condition"] for part in ("", "Role")} == {conditions[function]}
+    assert {name for name in FUNCTIONS if function in invoked_by(name)} == set(callers.split())
+
+
+def test_the_embed_function_can_read_models_and_no_document():
+    [reading] = [statement for statement in statements("embed") if "s3:GetObject" in listed(statement["Action"])]
+    assert reading["Resource"]["Sub"].endswith("${AWS::Region}/models/*")
+    assert not [action for action in actions("embed") if action.startswith(("s3:Put", "lambda:"))]
+
+
+@pytest.mark.parametrize("function", IMAGES)
+def test_an_image_has_its_handler_and_its_extra(function):
+    stage = (assets.ROOT / "functions" / "Dockerfile").read_text().split(f" AS {function}\n")[1].split("FROM ")[0]
+    assert f"functions/{function}/app.py" in stage and f"/source[{function}]" in stage
+    assert FUNCTIONS[function]["ImageUri"] == {"Ref": IMAGES[function]}
 
 
 def test_by_default_two_alarms_are_the_only_standing_charge():
@@ -158,5 +194,5 @@ def test_by_default_two_alarms_are_the_only_standing_charge():
 
 def test_packaging_replaces_every_folder_and_fits_in_a_request():
     packaged = assets.packaged_template(lambda folder: f"s3://code/{folder}.zip")
-    assert packaged.count("s3://code/") == len(FUNCTIONS) + 1
+    assert packaged.count("s3://code/") == len(FUNCTIONS) - len(IMAGES) + len(of_type("AWS::Serverless::LayerVersion"))
     assert len(packaged.encode()) < 50_000

@@ -85,9 +85,10 @@ class Moto:
         self._environment.__exit__(None, None, None)
         self._server.shutdown()
 
-    def stack(self, regions=REGIONS[:1], *, ledger=True):
+    def stack(self, regions=REGIONS[:1], *, ledger=True, optional=""):
         """New buckets, and a ledger as the template declares it."""
-        stack = Stack(Deployment(f"s{uuid.uuid4().hex[:10]}", ACCOUNT, regions[0]), regions[0])
+        names = Deployment(f"s{uuid.uuid4().hex[:10]}", ACCOUNT, regions[0], optional_functions=optional)
+        stack = Stack(names, regions[0])
         for region in regions:
             ensure_bucket(stack.bucket_of(region))
         if ledger:

@@ -3,6 +3,8 @@
 import json
 import os
 import queue
+import re
+import shlex
 import subprocess
 import sys
 import threading
@@ -35,7 +37,19 @@ def declared_functions():
     """The template's functions, by the name of their folder."""
     resources = read_template()["Resources"].values()
     found = [each["Properties"] for each in resources if each["Type"] == "AWS::Serverless::Function"]
-    return {Path(each["CodeUri"]).name: each | {"MemorySize": _by_default(each["MemorySize"])} for each in found}
+    return {_folder_of(each): each | {"MemorySize": _by_default(each["MemorySize"])} for each in found}
+
+
+def _folder_of(function):
+    return Path(function["CodeUri"]).name if "CodeUri" in function else function["ImageUri"]["Ref"][:-5].lower()
+
+
+def image_variables(function):
+    """What the recipe sets for that function's image, and nothing for a function that has none."""
+    stages = (assets.ROOT / "functions" / "Dockerfile").read_text().split("\nFROM ")[1:]
+    own = [stage for stage in stages if stage.startswith(f"base AS {function}\n")]
+    lines = re.findall(r"^ENV (.+)$", "".join([stages[0], *own]) if own else "", re.MULTILINE)
+    return dict(pair.split("=", 1) for line in lines for pair in shlex.split(line))
 
 
 def _by_default(value):
@@ -111,14 +125,20 @@ class Instance:
 
 
 class Lambdas:
-    """The functions of one stack, in both regions, for `Moto.lambdas`. With a layer, they can import nothing else."""
+    """The functions of one stack, in both regions, for `Moto.lambdas`. With a layer, they can import nothing else.
 
-    def __init__(self, deployment, folder, layer=None):
+    `embed` then has `meaning_layer` too. A function that has an image always runs on this machine's packages.
+    """
+
+    def __init__(self, deployment, folder, layer=None, meaning_layer=None):
         self.variables = {key: str(value) for key, value in msgspec.to_builtins(deployment).items()}
         self.failures = []
         self._stack = deployment.stack
-        self._declared = declared_functions()
-        self._layer = layer and os.pathsep.join([str(layer / "python"), str(_runtime_client_alone(folder))])
+        self._declared = {name: one for name, one in declared_functions().items() if name not in deployment.lacks}
+        core = layer and os.pathsep.join([str(layer / "python"), str(_runtime_client_alone(folder))])
+        self._paths = {name: core for name, one in self._declared.items() if "CodeUri" in one}
+        if meaning_layer:
+            self._paths["embed"] = os.pathsep.join([core, str(meaning_layer / "python")])
         self._log = (folder / "functions.log").open("ab")
         self._warm = defaultdict(list)
         self._all = []
@@ -200,7 +220,8 @@ class Lambdas:
             return instance
         own = {"AWS_REGION": region, "AWS_LAMBDA_FUNCTION_NAME": f"{self._stack}-{function}"}
         own["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"] = str(self._declared[function]["MemorySize"])
-        instance = Instance(function, self.variables | own, self._log, self._layer, self._ahead)
+        own |= image_variables(function)
+        instance = Instance(function, self.variables | own, self._log, self._paths.get(function), self._ahead)
         self._all.append(instance)
         return instance
 

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from contextlib import contextmanager
 
 from sontra.node import Node
-from sontra_infra.cost import Usage
+from sontra_infra.usage import Usage
 from tests.support.crawling import bind_with
 from tests.support.lambdas import declared_functions
 from tests.support.memory import MemoryStore, MemoryTable

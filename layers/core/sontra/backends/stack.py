@@ -15,7 +15,7 @@ from sontra.errors import BadInput, NotFound, Unavailable
 from sontra.node import Node
 
 REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-\d+")
-_OPTIONAL = frozenset(("ocr", "render"))
+OPTIONAL = frozenset(("embed", "ocr", "render"))
 
 
 class Deployment(msgspec.Struct, frozen=True, rename=lambda field: f"SONTRA_{field.upper()}"):
@@ -31,6 +31,12 @@ class Deployment(msgspec.Struct, frozen=True, rename=lambda field: f"SONTRA_{fie
     store_region: str = ""
     store_access_key: str = ""
     store_secret_key: str = ""
+    optional_functions: str = ""
+    """Those that it has, joined by commas."""
+
+    @property
+    def lacks(self) -> frozenset[str]:
+        return OPTIONAL.difference(self.optional_functions.split(","))
 
     def bucket(self, region: str) -> str:
         return f"{self.stack}-{self.account}-{region}"
@@ -79,7 +85,8 @@ class Stack:
             seconds, tries = self._timeouts.ledger_seconds, self._timeouts.ledger_tries
             dynamodb = Service("dynamodb", nearest, f"the ledger in {nearest}", tries=tries, seconds=seconds)
             table = DynamoTable(dynamodb, self.deployment.table)
-            self._nodes.setdefault(region, Node(region, table, self.bucket_of, self._invoker, lacks=_OPTIONAL))
+            node = Node(region, table, self.bucket_of, self._invoker, lacks=self.deployment.lacks)
+            self._nodes.setdefault(region, node)
         return self._nodes[region]
 
     def bucket_of(self, region: str) -> S3Store:

@@ -32,11 +32,17 @@ _PERIOD = click.FloatRange(0, 10**6, min_open=True)
 @click.option("--log-days", type=click.IntRange(1, 365), default=_DEFAULT.log_days, help="How long logs are kept.")
 @click.option("--rate", type=_RATE, default=_DEFAULT.rate, help="Requests a second that the API takes.")
 @click.option("--cached-rate", type=_RATE, default=_DEFAULT.cached_rate, help="Cached copies a second that it gives.")
+@click.option("--meaning", is_flag=True, help="With search by meaning, and the default model.")
+@click.option("--passages", type=_PERIOD, default=_DEFAULT.passages, help="Passages of 400 characters in a page.")
+@click.option("--rendered", type=_COUNT, default=0, help="How many of the pages the render function renders.")
+@click.option("--scanned", type=_COUNT, default=0, help="Pages of scans, in all files, that the ocr function reads.")
 @click.option("--json", "as_json", is_flag=True, help="Print the bill as JSON.")
 def cost_command(as_json: bool, **amounts: Any) -> None:
     """Estimate the monthly bill of a stack in one AWS region."""
     if any(math.isnan(amount or 0) for amount in amounts.values()):
         raise click.UsageError("nan is not a number")
+    if amounts["rendered"] > amounts["pages"]:
+        raise click.UsageError("--rendered counts some of --pages, so it cannot be more")
     workload, measured = Workload(**amounts), read_measured()
     found, flood = bill(workload, measured), flood_ceiling(workload, measured)
     if found.crawl_days > found.workload.revisit_days:

@@ -23,6 +23,9 @@ PARAMETERS = {
     "max_ledger_units": "MaxLedgerUnits",
     "max_searches": "MaxSearches",
     "max_workers": "MaxWorkers",
+    "meaning": "Meaning",
+    "render_image": "RenderImage",
+    "ocr_image": "OcrImage",
     "domain": "DomainName",
     "hosted_zone": "HostedZoneId",
     "store_endpoint": "StoreEndpoint",
@@ -43,6 +46,9 @@ PARAMETERS = {
 @click.option("--global-ledger", is_flag=True, help="Keep a new stack's ledger in its first three regions.")
 @click.option("--schedule", metavar="EXPRESSION", help="How often to look for work (default 'rate(1 minute)').")
 @click.option("--crawl-memory", type=click.IntRange(1024, 10240), help="Megabytes for crawling (default 1024).")
+@click.option("--meaning/--no-meaning", default=None, help="Have the function for search by meaning (default off).")
+@click.option("--render-image", metavar="URI", help="An image in ECR, for a function that renders. '' removes it.")
+@click.option("--ocr-image", metavar="URI", help="The same for a function that reads scans.")
 @click.option("--domain", metavar="NAME", help="One name that leads to the nearest healthy region.")
 @click.option("--hosted-zone", metavar="ID", help="The Route 53 zone that holds --domain.")
 @click.option("--alarm-email", metavar="ADDRESS", help="Who is told of alarms.")
@@ -84,6 +90,8 @@ def deploy_command(
     if domain := options["domain"]:
         show(f"nearest  https://{domain}")
     tell(f"Add a site with `sontra source add URL --stack {stack}`.")
+    if options["meaning"]:
+        tell(f"Choose a model and embed the documents with `sontra meaning on --stack {stack}`.")
 
 
 @click.command("destroy")

@@ -9,6 +9,7 @@ from sontra.maintenance.outdated import is_outdated
 from sontra.maintenance.rebalancing import rebalance
 from sontra.maintenance.scans import start_recognition
 from sontra.maintenance.task_state import fingerprint, read_state
+from sontra.meaning.embedding import keep_warm
 from sontra.node import Node
 from sontra.routing.probing import probe_regions
 
@@ -28,3 +29,4 @@ def tick(node: Node) -> None:
         node.invoker.send(node.region, "upkeep", Task().encode())
     start_recognition(node, root)
     probe_regions(node)
+    keep_warm(node, root.settings.meaning)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from sontra.errors import Unavailable
 from sontra.meaning.messages import EmbedReply, EmbedRequest, Kind, Vectors
 from sontra.node import Node
 from sontra.settings import Meaning
@@ -12,6 +14,8 @@ from sontra.settings import Meaning
 FUNCTION = "embed"
 BATCH = 32
 """Texts in one call: the most that some endpoints take."""
+WARMING_SECONDS = 280
+"""Lambda promises nothing, but is reported to keep an idle copy for five minutes or more."""
 
 
 def embed(node: Node, meaning: Meaning, texts: Sequence[str], kind: Kind, timeout: float = 120) -> Vectors:
@@ -21,7 +25,13 @@ def embed(node: Node, meaning: Meaning, texts: Sequence[str], kind: Kind, timeou
     return np.frombuffer(rows, np.float32).reshape(len(texts), meaning.dimensions)
 
 
+def require_function(node: Node) -> None:
+    if FUNCTION in node.lacks:
+        raise Unavailable("this stack has no embed function. Add it with `sontra deploy --stack NAME --meaning`")
+
+
 def call(node: Node, request: EmbedRequest, timeout: float) -> EmbedReply:
+    require_function(node)
     reply = node.invoker.call(node.region, FUNCTION, msgspec.msgpack.encode(request), timeout)
     return msgspec.msgpack.decode(reply, type=EmbedReply)
 
@@ -29,7 +39,19 @@ def call(node: Node, request: EmbedRequest, timeout: float) -> EmbedReply:
 def start_loading(node: Node, meaning: Meaning | None) -> None:
     """Have the function load the model before a search needs it."""
     if meaning and meaning.stored:
-        node.invoker.send(node.region, FUNCTION, msgspec.msgpack.encode(EmbedRequest(meaning, "query", ())))
+        _send_empty(node, meaning)
+
+
+def keep_warm(node: Node, meaning: Meaning | None) -> None:
+    """For the schedule. A cold start outlasts a search's wait, so rare searches would otherwise never have meaning."""
+    is_remote = node.platform.networked and FUNCTION not in node.lacks
+    if meaning and is_remote and node.throttle.allows(FUNCTION, node.clock.now(), WARMING_SECONDS):
+        # An event that fails is kept in a queue, where an endpoint's key must not be.
+        _send_empty(node, replace(meaning, key=""))
+
+
+def _send_empty(node: Node, meaning: Meaning) -> None:
+    node.invoker.send(node.region, FUNCTION, msgspec.msgpack.encode(EmbedRequest(meaning, "query", ())))
 
 
 def may_embed(meaning: Meaning, groups: Sequence[str]) -> bool:

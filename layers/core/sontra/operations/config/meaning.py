@@ -12,7 +12,7 @@ from sontra.ledger.settings import read_settings
 from sontra.maintenance.embedding_calls import TRIAL
 from sontra.maintenance.settings import update_settings
 from sontra.meaning.bundle import PREFIX
-from sontra.meaning.embedding import embed
+from sontra.meaning.embedding import embed, require_function
 from sontra.meaning.preparing import Prepared, prepare
 from sontra.node import Node
 from sontra.settings import Meaning
@@ -24,6 +24,7 @@ def choose_model(
     node: Node, model: str = "", endpoint: str = "", key: str = "", send_restricted: bool | None = None
 ) -> Prepared:
     """What is not given stays as the engine has it, so that asking again goes on with the same model."""
+    require_function(node)
     now = read_settings(node).meaning
     if now and now.endpoint and not endpoint and model in ("", now.name):
         model, endpoint = now.name, now.endpoint
