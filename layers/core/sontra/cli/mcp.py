@@ -14,7 +14,7 @@ from sontra.errors import SontraError
 def mcp_command(reader: Reader, profile: str) -> None:
     """Serve the tools search and fetch to an assistant, on standard input and output."""
     if not find_spec("mcp"):
-        raise SontraError("this needs the extra `mcp`: pip install 'sontra[mcp]'")
+        raise SontraError("this needs the extra `mcp`: run `pip install '.[mcp]'` in Sontra's folder")
     from sontra.web.mcp.stdio import serve
     from sontra.web.mcp.tools import Library
 

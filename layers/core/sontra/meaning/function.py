@@ -14,7 +14,7 @@ from sontra.settings import Meaning
 Model = Callable[[Sequence[str], Kind, float], Vectors]
 """Takes texts, their kind, and the seconds that it has."""
 
-NEEDS_EXTRA = "running a model needs the `meaning` extra: pip install 'sontra[meaning]'"
+NEEDS_EXTRA = "running a model needs the `meaning` extra: run `pip install '.[meaning]'` in Sontra's folder"
 
 
 class Embedder:

@@ -55,7 +55,7 @@ def require_tesseract() -> str:
     if missing := [language for language in LANGUAGES if language.encode() not in listed]:
         raise BadInput(f"`ocr` needs Tesseract's language packs, and {program} lacks {', '.join(missing)}. {_INSTALL}")
     if not find_spec("PIL"):
-        raise BadInput("`ocr` needs Sontra's extra of that name: `pip install 'sontra[ocr]'`")
+        raise BadInput("`ocr` needs Sontra's extra of that name: run `pip install '.[ocr]'` in Sontra's folder")
     return program
 
 
