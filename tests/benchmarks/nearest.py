@@ -100,10 +100,15 @@ def report_warm(engine, warming, texts):
         engine.search(text)
     timed = {text: times for text in texts if (times := timed_search(engine, text))[0] == "used"}
     by_words = [timed_search(engine, text, meaning=False) for text in timed]
-    for name, times in (("meaning", timed.values()), ("the same again by words", by_words)):
+    short = [times for text, times in timed.items() if len(text.split()) <= 5]
+    for name, times in (
+        ("meaning", timed.values()),
+        ("up to five words", short),
+        ("the same again by words", by_words),
+    ):
         (wall, processor), (slow_wall, slow_processor) = np.percentile([one[1:] for one in times], [50, 90], axis=0)
         print(f"Warm, {name}: median {wall:.1f} ms (p90 {slow_wall:.1f}); processor time", end=" ")
-        print(f"{processor:.1f} ({slow_processor:.1f}); {len(timed)} queries", flush=True)
+        print(f"{processor:.1f} ({slow_processor:.1f}); {len(times)} queries", flush=True)
     return list(timed)
 
 

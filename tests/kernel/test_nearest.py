@@ -4,7 +4,7 @@ import pytest
 from sontra.errors import Damaged
 from sontra.index.vectors.rows import quantised, restored, with_words
 from sontra.kernel.document_sets import DocumentSet
-from sontra.kernel.nearest import MOST_DIMENSIONS, UNSEEN, QueryVector, compare_rows
+from sontra.kernel.nearest import MOST_DIMENSIONS, UNSEEN, QueryVector, RowBlock, compare_rows
 
 
 def unit_vectors(count, dimensions, seed=1):
@@ -20,7 +20,7 @@ def everyone(size):
 def test_each_allowed_document_gets_the_cosine_and_word_of_its_nearest_row(dimensions):
     vectors, query = unit_vectors(60, dimensions), unit_vectors(1, dimensions, seed=2)[0]
     rows, owners = quantised(vectors), np.arange(60, dtype=np.uint32) % 20
-    blocks = [(with_words(rows[first : first + 30], np.arange(first, first + 30)), first) for first in (30, 0)]
+    blocks = [RowBlock(with_words(rows[first : first + 30], np.arange(first, first + 30)), first) for first in (30, 0)]
     allowed = np.arange(21) != 3
     similarities, words = compare_rows(QueryVector(query), blocks, owners, DocumentSet.where(allowed))
     seen = allowed[:20].nonzero()[0]
@@ -32,23 +32,25 @@ def test_each_allowed_document_gets_the_cosine_and_word_of_its_nearest_row(dimen
 def test_the_largest_products_do_not_overflow():
     ones = np.ones((1, MOST_DIMENSIONS), np.float32)
     block = with_words(quantised(-ones), np.zeros(1))
-    assert compare_rows(QueryVector(ones[0]), [(block, 0)], np.zeros(1), everyone(1))[0] == pytest.approx([-1])
+    assert compare_rows(QueryVector(ones[0]), [RowBlock(block, 0)], np.zeros(1), everyone(1))[0] == pytest.approx([-1])
 
 
 def test_of_equal_rows_the_earlier_passage_wins():
     rows = quantised(unit_vectors(1, 8).repeat(3, axis=0))
     block = with_words(rows, np.array([9, 4, 7]))
-    assert compare_rows(QueryVector(unit_vectors(1, 8)[0]), [(block, 0)], np.zeros(3), everyone(1))[1] == [4]
+    assert compare_rows(QueryVector(unit_vectors(1, 8)[0]), [RowBlock(block, 0)], np.zeros(3), everyone(1))[1] == [4]
 
 
 @pytest.mark.parametrize("value", [0, np.nan, np.inf])
 def test_a_query_without_a_direction_is_near_nothing(value):
     block = with_words(quantised(unit_vectors(1, 8)), np.zeros(1))
-    assert compare_rows(QueryVector(np.full(8, value, np.float32)), [(block, 0)], np.zeros(1), everyone(1))[0] == [0]
+    assert compare_rows(QueryVector(np.full(8, value, np.float32)), [RowBlock(block, 0)], np.zeros(1), everyone(1))[
+        0
+    ] == [0]
 
 
 @pytest.mark.parametrize(("cut", "first", "owner"), [(1, 0, 0), (0, 1, 0), (0, 0, 5)])
 def test_rows_that_do_not_fit_their_directory_are_damage(cut, first, owner):
     block = with_words(quantised(unit_vectors(2, 8)), np.zeros(2))[cut:]
     with pytest.raises(Damaged):
-        compare_rows(QueryVector(unit_vectors(1, 8)[0]), [(block, first)], np.full(2, owner), everyone(5))
+        compare_rows(QueryVector(unit_vectors(1, 8)[0]), [RowBlock(block, first)], np.full(2, owner), everyone(5))

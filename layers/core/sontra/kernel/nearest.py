@@ -24,18 +24,29 @@ class QueryVector:
         self.pointer = ffi.new("QueryVector *", (self._values, len(vector), length and 1 / length))
 
 
+class RowBlock:
+    """Rows, with the number of the first among their owners. It is made once, since a query takes hundreds."""
+
+    __slots__ = ("_data", "packed", "size")
+
+    def __init__(self, data: bytes, first: int) -> None:
+        self._data, self.size = ffi.from_buffer("uint8_t[]", data), len(data)
+        self.packed = bytes(ffi.buffer(ffi.new("RowBlock *", (self._data, len(data), first))))
+
+
 def compare_rows(
-    query: QueryVector, blocks: Sequence[tuple[bytes, int]], owners: NDArray[np.uint32], allowed: DocumentSet
+    query: QueryVector, blocks: Sequence[RowBlock], owners: NDArray[np.uint32], allowed: DocumentSet
 ) -> tuple[NDArray[np.float32], NDArray[np.uint32]]:
     """For each document, the cosine with its nearest row, or `UNSEEN`; and that row's word.
 
-    A block comes with the number of its first row among `owners`, which give each row's document.
+    `owners` give each row's document.
     """
     similarities, words = np.full(allowed.size, UNSEEN, np.float32), np.zeros(allowed.size, np.uint32)
-    held = [(ffi.from_buffer("uint8_t[]", data), len(data), first) for data, first in blocks]
+    held = ffi.new("RowBlock[]", len(blocks))
+    ffi.memmove(held, b"".join([block.packed for block in blocks]), ffi.sizeof(held))
     documents = ffi.from_buffer("uint32_t[]", np.ascontiguousarray(owners, np.uint32))
     results = ffi.from_buffer("float[]", similarities), ffi.from_buffer("uint32_t[]", words)
-    rows = ffi.new("RowBlock[]", held), len(held), documents, len(documents)
+    rows = held, len(held), documents, len(documents)
     if status := lib.compare_rows(query.pointer, *rows, allowed.pointer, allowed.size, *results):
         raise failure(status)
     return similarities, words

@@ -11,7 +11,7 @@ from sontra.index.reading import Reading, read_blocks
 from sontra.index.segment.layout import VectorTable
 from sontra.index.sequences import Floats, Ints, run_starts
 from sontra.kernel.document_sets import DocumentSet
-from sontra.kernel.nearest import UNSEEN, QueryVector, compare_rows
+from sontra.kernel.nearest import UNSEEN, QueryVector, RowBlock, compare_rows
 
 MOST_NEAREST = 1000
 """Documents of one segment."""
@@ -52,20 +52,19 @@ class Clusters:
 
     def __init__(self, name: str, centroids: bytes, directory: bytes) -> None:
         arrays = Arrays(directory)
-        self._name, self._centroids = name, to_bytes(centroids)
+        self._name, self._centroids = name, RowBlock(to_bytes(centroids), 0)
+        self._blocks: Namespace[int, RowBlock] = Namespace()
         self._spans = list(zip(arrays.get(0).tolist(), arrays.get(1).tolist(), strict=True))
         self._counts, self._owners = arrays.get(2), arrays.narrow(3).astype(np.uint32)
         self._firsts = self._counts.cumsum() - self._counts
         self._numbers = np.arange(len(self._counts), dtype=np.uint32)
         self._all = DocumentSet.where(np.ones(len(self._counts), bool))
-        self.size = len(self._centroids) + self._owners.nbytes + 150 * len(self._counts)
+        self.size = self._centroids.size + self._owners.nbytes + 150 * len(self._counts)
 
     def nearest(self, cache: Cache, query: QueryVector, allowed: DocumentSet) -> Reading[Nearest]:
         """One step."""
-        chosen = self._chosen(query, allowed)
-        blocks = yield from self._read(cache, chosen.tolist())
-        rows = list(zip(blocks, self._firsts[chosen].tolist(), strict=True))
-        similarities, words = compare_rows(query, rows, self._owners, allowed)
+        blocks = yield from self._read(cache, self._chosen(query, allowed).tolist())
+        similarities, words = compare_rows(query, blocks, self._owners, allowed)
         documents = (similarities > UNSEEN).nonzero()[0]
         if len(documents) > MOST_NEAREST:
             documents = np.sort(documents[similarities[documents].argpartition(-MOST_NEAREST)[-MOST_NEAREST:]])
@@ -76,7 +75,7 @@ class Clusters:
         passing = self._counts
         if len(allowed) < allowed.size:
             passing = np.add.reduceat(allowed.flags().take(self._owners), self._firsts, dtype=np.int32)
-        likeness, _ = compare_rows(query, [(self._centroids, 0)], self._numbers, self._all)
+        likeness, _ = compare_rows(query, [self._centroids], self._numbers, self._all)
         order = (-likeness).argsort(kind="stable")
         order = order[passing[order] > 0]
         usual = max(_LEAST_ROWS, _SHARE * len(self._owners))
@@ -84,18 +83,18 @@ class Clusters:
         enough = min(compared.searchsorted(usual), read.searchsorted(_MOST_READ * usual))
         return order[: max(enough, compared.searchsorted(_FEWEST_ROWS)) + 1]
 
-    def _read(self, cache: Cache, chosen: list[int]) -> Reading[list[bytes]]:
-        spans = [self._spans[number] for number in chosen]
-        blocks = {span: cache.get(_ROWS, (self._name, span[0])) or b"" for span in spans}
-        if absent := [span for span, rows in blocks.items() if not rows]:
-            for span, block in zip(absent, (yield from read_blocks(self._name, absent)), strict=True):
-                blocks[span] = to_bytes(block)
-                cache.put(_ROWS, (self._name, span[0]), blocks[span], len(blocks[span]))
-        return list(blocks.values())
+    def _read(self, cache: Cache, chosen: list[int]) -> Reading[list[RowBlock]]:
+        kept = cache.get_all(self._blocks, chosen)
+        blocks = list(filter(None, kept))
+        if absent := [number for number, block in zip(chosen, kept, strict=True) if block is None]:
+            stored = yield from read_blocks(self._name, [self._spans[number] for number in absent])
+            for number, block in zip(absent, stored, strict=True):
+                blocks.append(RowBlock(to_bytes(block), self._firsts.item(number)))
+                cache.put(self._blocks, number, blocks[-1], blocks[-1].size)
+        return blocks
 
 
 _CLUSTERS: Namespace[tuple[str, int], Clusters] = Namespace()
-_ROWS: Namespace[tuple[str, int], bytes] = Namespace()
 
 
 def open_clusters(cache: Cache, name: str, table: VectorTable) -> Reading[Clusters]:

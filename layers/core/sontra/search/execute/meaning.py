@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial, reduce
-from heapq import nlargest
 from itertools import chain
 from operator import and_
 from typing import Any
@@ -118,4 +117,4 @@ class MeaningSearch(SegmentSearch):
 def add_survey(answer: ShardAnswer, searches: Sequence[SegmentSearch], count: int) -> None:
     own = [search.surveyed(count) for search in searches if isinstance(search, MeaningSearch)]
     answer.total = sum(total for total, _ in own)
-    answer.similarities = nlargest(count, chain.from_iterable(similarities for _, similarities in own))
+    answer.similarities = sorted(chain.from_iterable(similarities for _, similarities in own), reverse=True)[:count]
