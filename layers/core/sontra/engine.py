@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Self
 
@@ -27,24 +27,29 @@ from sontra.search.results import FieldList, Results
 from sontra.search.texts.request import DOCUMENT_BUDGET, PASSAGES_BUDGET, DocumentRequest, passage_request
 from sontra.search.texts.results import DocumentText, Passages
 from sontra.serving.callers import rights_for
-from sontra.serving.texts import TextReader
-from sontra.serving.wiring import build_router
 from sontra.threads import CompletionQueue
 
 if TYPE_CHECKING:
     from sontra.operations.monitoring.status import Status
+    from sontra.serving.router import Router
+    from sontra.serving.texts import TextReader
 
 
 class Engine:
-    """Threads may share it. What changes an engine is imported on first use, since a search needs none of it."""
+    """Threads may share it. Searching and changing are each imported on first use, since neither needs the other."""
 
     def __init__(self, node: Node, node_of: Callable[[str], Node], close: Callable[[], None]) -> None:
         self.node = node
         """The region that this process speaks through."""
-        self.router = build_router(node)
         self.node_of = node_of
         self.close = close
         self._expired = 0
+
+    @cached_property
+    def router(self) -> "Router":
+        from sontra.serving.wiring import build_router
+
+        return build_router(self.node)
 
     def search(
         self,
@@ -185,7 +190,9 @@ class Engine:
 
         return read_status(self.node)
 
-    def _reader(self, groups: str | Iterable[str], all_groups: bool) -> TextReader:
+    def _reader(self, groups: str | Iterable[str], all_groups: bool) -> "TextReader":
+        from sontra.serving.texts import TextReader
+
         self._withdraw_expired()
         return TextReader(self.router, rights_for(groups, all_groups), self.node.clock.now(), Deadline())
 
