@@ -6,8 +6,12 @@ import pytest
 from sontra.crawl.fetch.fetcher import FetchFailure
 from sontra.crawl.fetch.fetcher import FetchResponse as Answer
 from sontra.crawl.fetch.requests import product_token
-from sontra.crawl.policy.politeness import retry_after
+from sontra.crawl.frontier.host_locks import HostLocks
+from sontra.crawl.pacing import Pacer
+from sontra.crawl.policy.politeness import Backoff, retry_after
+from sontra.ledger.urls import Url
 from sontra.maintenance.settings import update_settings
+from sontra.operations.sources.managing import add_source
 from sontra.settings import Settings
 from tests.support.crawling import Crawler, MadeUpWeb, numbered_site
 from tests.support.site import Reply, Site, links, moved, page, text
@@ -147,3 +151,30 @@ def test_a_server_in_trouble_is_asked_ever_more_slowly_and_then_left_alone():
 )
 def test_retry_after_in_each_spelling(headers, seconds):
     assert retry_after(Answer(503, headers), 1.8e9) == seconds
+
+
+def test_pages_that_came_before_trouble_and_are_judged_after_it_show_no_recovery():
+    backoff = Backoff()
+    backoff.record(Answer(429, {}), started=10, ended=11)
+    for _ in range(20):
+        backoff.record(Answer(200, {}), started=9, ended=10)
+    assert backoff.slowed
+    for _ in range(20):
+        backoff.record(Answer(200, {}), started=12, ended=13)
+    assert not backoff.slowed
+
+
+def test_only_pages_that_are_downloaded_make_room_for_more_requests():
+    def room(delay, downloaded):
+        web = MadeUpWeb(numbered_site(1))
+        pacer = Pacer(
+            HostLocks(web.node(), "worker"), add_source(web.node(), "https://a.test/", {"delay": delay}), 0, 0
+        )
+        while not pacer.busy:
+            pacer.begin(url := Url(f"https://a.test/{len(pacer.in_flight)}"))
+            if len(pacer.in_flight) <= downloaded:
+                pacer.note_downloaded(url)
+        return len(pacer.in_flight)
+
+    assert [room(0, downloaded) for downloaded in (0, 5, 100)] == [6, 11, 24]
+    assert room(1, 100) == 1

@@ -12,6 +12,7 @@ from sontra.crawl.session import HostSession
 from sontra.crawl.visit import reading_for
 from sontra.extract.addresses import parts_of
 from sontra.extract.content import extract_fetched
+from sontra.extract.hazards import LARGE_BYTES
 from sontra.extract.pool import ExtractorPool
 from sontra.extract.results import Extracted, Fetched, Unreadable
 from sontra.ledger.urls import Url
@@ -112,6 +113,8 @@ class FetchPool:
         result = requests.page(url, started) if url else requests.robots(origin)
         ended = self._clock.now()
         reading = reading_for(url, result, requests.scope.source, product_token(self._user_agent)) if url else None
+        if url and reading and len(reading.body) <= LARGE_BYTES and not requests.scope.options.renders:
+            session.pacer.note_downloaded(url)
         read = self.extractors.extract(reading) if reading else None
         fetched = CompletedFetch(session, url, origin, result, started, ended, read)
         return self._rendered(fetched, requests, reading) if reading and requests.scope.options.renders else fetched

@@ -9,6 +9,9 @@ from sontra.extract.addresses import parts_of
 from sontra.ledger.sources import Source
 from sontra.ledger.urls import Url
 
+_MOST_UNJUDGED = 4 * PARALLEL
+"""Enough pages to keep extraction busy while the worker claims or saves."""
+
 
 class Pacer:
     def __init__(self, locks: HostLocks, source: Source, seat: int, crawl_delay: float) -> None:
@@ -18,6 +21,7 @@ class Pacer:
         self.backoff = Backoff()
         self.in_flight: list[Url | None] = []
         """None stands for robots.txt, or for an address that cannot exist."""
+        self._downloaded: set[str] = set()
         self._locks = locks
         self._source = source
         self._seat = seat
@@ -35,7 +39,9 @@ class Pacer:
     def busy(self) -> bool:
         """The next request must wait for one that is in flight."""
         serial = self.delay or self.backoff.slowed or self._source.options.order == "depth" or None in self.in_flight
-        return len(self.in_flight) >= (1 if serial else PARALLEL) or any(lock.busy for lock in self._held)
+        unjudged = len(self.in_flight)
+        is_full = unjudged >= (1 if serial else min(PARALLEL + len(self._downloaded), _MOST_UNJUDGED))
+        return is_full or any(lock.busy for lock in self._held)
 
     @property
     def locked_until(self) -> float:
@@ -73,8 +79,13 @@ class Pacer:
         for lock in self._held:
             lock.busy = True
 
+    def note_downloaded(self, url: Url) -> None:
+        """It came whole and needs no more requests, so another may start while it is read. Fetching threads call it."""
+        self._downloaded.add(url.url)
+
     def end(self, url: Url | None, ended: float) -> None:
         self.in_flight.remove(url)
+        self._downloaded.discard(url.url if url else "")
         for lock in self._held:
             # From the end of one request to the start of the next, so that the server never sees less.
             lock.busy, lock.ready_at = False, ended + lock.delay

@@ -19,6 +19,7 @@ import msgspec
 from sontra.extract.results import Cause, Extracted, Fetched, Unreadable
 
 SECONDS = 60
+_PIPE_BYTES = 1 << 20
 CORES, _MOST_BYTES = os.cpu_count() or 1, 1_200_000_000
 _BUDGET = int(os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", 0)) * 600_000 or CORES * _MOST_BYTES
 """For all isolated files together. On Lambda, running out of memory would end the crawl, so they get only a share."""
@@ -35,7 +36,9 @@ class ExtractorProcess:
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin and process.stdout
         self._process, self._requests, self._replies = process, process.stdin, process.stdout
-        self._writing, self._reading = threading.Lock(), threading.Lock()
+        self._writing = threading.Lock()
+        self._last_reply = threading.Lock()
+        """Held until the reply to the last request has been read."""
 
     @classmethod
     def start(cls, *, isolated: bool) -> "ExtractorProcess":
@@ -45,17 +48,26 @@ class ExtractorProcess:
     def extract(self, fetched: Fetched) -> Extracted | Unreadable | None:
         """None once the process has ended."""
         with suppress(OSError, ValueError):
-            # The next body is sent while this one is being extracted, and the replies are taken in the same order.
-            with self._writing:
-                send(self._requests, fetched)
-                self._reading.acquire()
-            try:
-                data = receive(self._replies)
-            finally:
-                self._reading.release()
+            # Bodies queue in the pipe, so that the process never waits for a thread. Replies come in the same order.
+            own_reply = threading.Lock()
+            with own_reply:
+                with self._writing:
+                    send(self._requests, fetched)
+                    reply_before, self._last_reply = self._last_reply, own_reply
+                with reply_before:
+                    data = receive(self._replies)
             reply = msgspec.msgpack.decode(data, type=Extracted | tuple[Cause, str]) if data else None
             return Unreadable(*reply) if isinstance(reply, tuple) else reply
         return None
+
+    def widen_pipes(self) -> None:
+        """Make room for a few dozen pages each way, where the system allows it."""
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError, ValueError):
+                for pipe in (self._requests, self._replies):
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def kill(self) -> None:
         self._process.kill()

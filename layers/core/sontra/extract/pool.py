@@ -47,5 +47,6 @@ class ExtractorPool:
             process.close()
 
     def _warm_up(self, process: ExtractorProcess) -> None:
+        process.widen_pipes()
         if process.extract(Fetched(b"<html>", "http://site.invalid/")):
             self._callers[process] = set()

@@ -36,6 +36,9 @@ class Backoff:
     def record(self, result: FetchResponse | FetchFailure, started: float, ended: float) -> None:
         overloaded = isinstance(result, FetchResponse) and result.status in (429, 503)
         troubled = result.cause in _HOST_TROUBLE if isinstance(result, FetchFailure) else result.status in (502, 504)
+        if not (overloaded or troubled) and ended < self._struck_at:
+            # It came before the trouble and has only been read since, so it shows no recovery.
+            return
         if not (overloaded or troubled):
             self._strikes = 0
             self._pause = self._pause * 0.7 if self._pause > _FIRST_PAUSE / 4 else 0
