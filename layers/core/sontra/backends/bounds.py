@@ -17,7 +17,7 @@ def check_rows(rows: Iterable[Row]) -> None:
     for row in rows:
         if len(row.data) > ROW_BYTES:
             raise BadInput(f"a ledger row has {len(row.data):,} bytes; the limit is {ROW_BYTES:,}")
-        longest = max(len(text.encode()) for text in (*row.key, row.queue, row.order))
+        longest = max(map(len, map(str.encode, (*row.key, row.queue, row.order))))
         if longest > KEY_BYTES:
             raise BadInput(f"a ledger key has {longest:,} bytes; the limit is {KEY_BYTES:,}")
 

@@ -82,6 +82,7 @@ def require_address(text: str) -> str:
     raise BadInput(f"{text!r} is not a web address: it must start with http:// or https://")
 
 
+@lru_cache(maxsize=1024)
 def parts_of(url: str) -> Address:
     """The parts of a normalised address."""
     scheme, _, rest = url.partition("://")

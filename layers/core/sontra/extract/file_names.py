@@ -6,8 +6,6 @@ It is kept as the `name` parameter of the original's media type, as in mail, so 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from email.parser import HeaderParser
-from email.policy import HTTP
 from urllib.parse import quote, unquote, unquote_plus
 
 from sontra.extract.labels import one_line
@@ -25,6 +23,9 @@ def given_name(headers: Mapping[str, str]) -> str:
         return ""
     if extended := re.search(r"name\*=\s*\"?utf-8'[^']*'([^;\"]+)", f"{disposition};{content_type}", re.IGNORECASE):
         return _last_segment(unquote(extended[1]))
+    from email.parser import HeaderParser
+    from email.policy import HTTP
+
     # Servers leave out the quotes around a name with spaces, and send UTF-8 where a header has Latin-1.
     disposition = re.sub(r'(?i)(filename\s*=\s*)([^"\s][^";]*)', r'\1"\2"', disposition)
     with suppress(UnicodeError):

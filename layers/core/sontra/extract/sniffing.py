@@ -27,7 +27,7 @@ _WEB_ARCHIVE = re.compile(
     rb"(?:[\w-]++:.*\n(?:[ \t].*\n)*+)*?content-type:\s*(?:multipart/related|text/html)",
     re.IGNORECASE,
 )
-_ROOT = re.compile(r"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype\s++(?!html)[^>]*+>)*+<(!doctype|[\w:.-]+)", re.DOTALL)
+_ROOT = re.compile(r"(?is)(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype\s++(?!html)[^>]*+>)*+<(!doctype|[\w:.-]+)")
 _ROOTS = {
     **dict.fromkeys(("!doctype", "html", "head", "body"), "html"),
     **dict.fromkeys(("urlset", "sitemapindex"), "sitemap"),
@@ -96,13 +96,13 @@ def binary_format(body: bytes, content_type: str) -> str:
 
 def text_format(text: str, content_type: str, url: str) -> str:
     """The format of a decoded body, or empty where it is no text that can be read."""
-    opening = text[:8192].lower()
+    opening = text[:8192]
     media_type, named = media_type_of(content_type), _BY_NAME.get(inner_extension(url), "")
     match = _ROOT.match(opening)
-    root = match[1].rpartition(":")[2] if match else ""
+    root = match[1].lower().rpartition(":")[2] if match else ""
     if root in _ROOTS and not (root == "svg" and (named == "md" or media_type in _BY_TYPE)):
         return _ROOTS[root]
-    if root == "rdf" and "purl.org/rss/" in opening:
+    if root == "rdf" and "purl.org/rss/" in opening.lower():
         return "feed"
     if len(_BINARY.findall(opening)) > max(len(opening) / 50, 4):
         return "asset" if media_type.startswith(("image/", "font/")) else ""

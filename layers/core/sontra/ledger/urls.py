@@ -1,6 +1,7 @@
 """One row for each URL that a source has admitted. A row is never removed."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 from zlib import crc32
 
@@ -155,6 +156,8 @@ class Url(Revised, frozen=True):
 
     @property
     def causes(self) -> list[str]:
+        if not (self.cause or self.needs or self.links_dropped or self.refused):
+            return []
         marks = {self.cause: self.cause, f"needs_{self.needs}": self.needs and self.indexed}
         marks |= {"links_dropped": bool(self.links_dropped), "sitemap_refused": self.refused}
         return [cause for cause, applies in marks.items() if applies]
@@ -166,8 +169,8 @@ class Url(Revised, frozen=True):
             return []
         if not self.counted:
             return [UNCOUNTED] if self.state in ("waiting", "running") else []
-        marks = {f"new {self.state}": self.due is None, "indexed": self.indexed, PENDING: bool(self.pending)}
-        labels = [self.state, *(label for label, applies in marks.items() if applies)]
+        labels: list[str] = [self.state, f"new {self.state}"] if self.due is None else [self.state]
+        labels += ["indexed"] * self.indexed + [PENDING] * bool(self.pending)
         return labels + [CAUSE + cause for cause in self.causes]
 
     def made_due(self) -> "Url":
@@ -189,6 +192,7 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+@lru_cache(maxsize=4096)
 def key_of(url: str) -> Key:
     # Spread over a few partitions, a large host is no hot key, and can still be read through.
     name = short_name(url, 12)

@@ -26,7 +26,9 @@ _MOST_TEXTS = 200_000
 _LONGEST_OUTLINED = 50_000
 _NEAR = 10
 
-_NUMBER = re.compile(r"(?<!\w)(?<!\d[.,])-?\d{1,18}(?!\w|[.,]\d)")
+_NUMBER = re.compile(r"[-\d](?<!\w.)(?<!\d[.,].)(?:(?<=-)\d)?+(?<!-)\d{0,17}(?!\w|[.,]\d)")
+"""A whole number by itself. Looking behind only after the first character lets a search skip to one."""
+_YEAR = re.compile(r"\d{4}")
 _REFERENCE = re.compile(r"(?<![\w:.-])(?=[\w:.-]*\d)[\w:.-]{8,}")
 # When a page was served, and how long that took.
 STAMP = re.compile(r"\d(?<!\d\d)(?:\d?:\d\d:\d\d|\d*\.\d+ ?(?:s|secs?|seconds|ms|giây))\b")
@@ -72,7 +74,7 @@ def likeness_of(url: str, body: bytes, documents: Sequence[Document], replaced: 
     if numbers and len(exact) <= _LONGEST_OUTLINED:
         text = STAMP.sub("", text)
         outline = _without_numbers_near(text, numbers)
-        if _CALENDAR.search(tail) or _DATED.search(exact):
+        if _CALENDAR.search(tail) or (_YEAR.search(exact) and _DATED.search(exact)):
             undated = _DATE_PARTS.sub("", STAMP.sub("", exact))
             text = outline = " ".join(re.findall(r"\w+", _without_numbers_near(undated, numbers)))
     if replaced and len(exact) <= _LONGEST_OUTLINED:
