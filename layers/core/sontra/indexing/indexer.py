@@ -73,7 +73,7 @@ def pausing_writes(node: Node, deadline: float) -> Iterator[Root]:
 
     Gives the root, into which the ledger has just been mirrored.
     """
-    pause = 0.005
+    began = node.clock.now()
     while True:
         with duty_lock(node, "shards", _TURN_SECONDS) as mine:
             if mine:
@@ -81,8 +81,8 @@ def pausing_writes(node: Node, deadline: float) -> Iterator[Root]:
                 break
         if node.clock.now() > deadline:
             raise Conflict("the index function was busy for all of upkeep's time")
-        node.clock.sleep(pause)
-        pause = min(pause * 1.2, 1)
+        # Each pause is a small share of the wait so far, since a command ends that much later.
+        node.clock.sleep(min(0.005 + (node.clock.now() - began) / 50, 1))
     cluster = read_cluster_state(node)
     start_indexing(node, lagging_replicas(node, cluster))
     if _pending_steps(node, cluster):
