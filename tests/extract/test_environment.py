@@ -60,3 +60,8 @@ def test_readers_share_one_budget_of_memory():
     most, *texts = python(READERS, given=pdf(["tea"]), AWS_LAMBDA_FUNCTION_MEMORY_SIZE="1024")
     assert 0 < int(most) <= 0.6 * 1024 * 2**20
     assert texts == [b"tea", b"tea"]
+
+
+def test_an_extraction_process_starts_without_the_libraries_that_few_pages_need():
+    program = "import sys, sontra.extract.child; print(*{'numpy', 'lxml'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == []

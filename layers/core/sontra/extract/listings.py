@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from lxml import etree
-
 from sontra import limits
 from sontra.extract.addresses import normalise
 from sontra.extract.dates import date_or_none
@@ -103,6 +101,8 @@ def read_feed(text: str, url: str) -> Extracted:
 
 def _entries(text: str) -> Iterator[_SitemapEntry]:
     """Entries by their local names, as many sitemaps have a wrong namespace or none."""
+    from lxml import etree
+
     source = io.BytesIO(repaired_xml(text))
     tags = ("{*}url", "{*}sitemap")
     for _, entry in etree.iterparse(source, tag=tags, recover=True, resolve_entities=False, remove_comments=True):

@@ -2,8 +2,6 @@
 
 import re
 
-from lxml import etree
-
 from sontra.extract.formats.content import Block, Content
 from sontra.extract.listings import repaired_xml
 from sontra.extract.results import Unreadable
@@ -35,6 +33,8 @@ def paragraphs(text: str) -> list[str]:
 
 
 def read_xml(text: str) -> Content:
+    from lxml import etree
+
     parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True, remove_pis=True)
     root = etree.fromstring(repaired_xml(text), parser)
     if root is None:

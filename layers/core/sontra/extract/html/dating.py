@@ -17,7 +17,6 @@ from sontra.extract.html.placement import Placement, line_around
 from sontra.extract.labels import language_of, one_line
 from sontra.extract.results import Fetched
 from sontra.extract.written_dates import Order, WrittenDate, implied_order, proven_order, usual_order, written_dates
-from sontra.text.language import guess_language
 
 _MARKED = "time,[itemprop^=date]"
 _CANDIDATES = f'{_MARKED},:lexbor-contains("20"),:lexbor-contains("199")'
@@ -72,7 +71,11 @@ def _shown_date(
 
 def _language(text: str, declared: str) -> str:
     text = one_line(text, _SAMPLE_CHARACTERS)
-    language = language_of(declared, text) or guess_language(text)
+    if not (language := language_of(declared, text)):
+        # It needs numpy, which would otherwise slow the start of every extraction process.
+        from sontra.text.language import guess_language
+
+        language = guess_language(text)
     return declared if declared.lower().startswith(language) and language else language
 
 
