@@ -1,3 +1,5 @@
+import threading
+import time
 from contextlib import closing
 from itertools import pairwise
 
@@ -13,7 +15,7 @@ from sontra.ledger.urls import Url
 from sontra.maintenance.settings import update_settings
 from sontra.operations.sources.managing import add_source
 from sontra.settings import Settings
-from tests.support.crawling import Crawler, MadeUpWeb, numbered_site
+from tests.support.crawling import Crawler, MadeUpWeb, numbered_site, word
 from tests.support.site import Reply, Site, links, moved, page, text
 
 
@@ -178,3 +180,20 @@ def test_only_pages_that_are_downloaded_make_room_for_more_requests():
 
     assert [room(0, downloaded) for downloaded in (0, 5, 100)] == [6, 11, 24]
     assert room(1, 100) == 1
+
+
+def test_a_server_never_has_more_than_six_requests_at_once_however_many_pages_wait_to_be_read():
+    seats, crowded = threading.Semaphore(6), []
+
+    def answer(asked):
+        if not seats.acquire(blocking=False):
+            crowded.append(asked.path)
+        time.sleep(0.01)
+        seats.release()
+        return page(asked.path)
+
+    paths = [f"/{word(number)}" for number in range(39)]
+    with closing(Crawler()) as crawler, Site({"/": page(links(*paths)), **dict.fromkeys(paths, answer)}) as site:
+        crawler.crawl(site.url(), delay=0)
+    assert sorted(site.page_paths) == sorted(["/", *paths])
+    assert not crowded
