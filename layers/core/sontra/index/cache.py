@@ -13,6 +13,8 @@ V = TypeVar("V")
 
 _ENTRY_BYTES = 300
 _MOST_CHANCES = 4
+_SMALL_BYTES = 16 << 10
+_SMALL_SHARE = 0.25
 _SCRATCH_BYTES = 30 << 20
 
 
@@ -40,14 +42,30 @@ class _Entry(Struct, gc=False):
 _NO_ENTRIES: dict[Hashable, _Entry] = {}
 
 
+class _Queue:
+    def __init__(self) -> None:
+        self.by_age: deque[_Entry] = deque()
+        self.size = 0
+
+    def drop(self) -> _Entry:
+        """The oldest entry, but each use gives one another chance, up to a few."""
+        by_age = self.by_age
+        chances = _MOST_CHANCES * len(by_age)
+        while (oldest := by_age.popleft()).uses and chances:
+            oldest.uses, chances = min(oldest.uses, _MOST_CHANCES) - 1, chances - 1
+            by_age.append(oldest)
+        self.size -= oldest.size
+        return oldest
+
+
 class Cache:
-    """Drops the oldest entry, but each use gives it another chance, up to a few. A hit takes no lock."""
+    """A small entry costs nearly as much to fetch again as a large one, so small ones have a share of their own, from
+    which no large one drives them. A hit takes no lock."""
 
     def __init__(self, limit_bytes: int = 640 << 20) -> None:
         self._limit = limit_bytes
         self._entries: dict[Namespace[Any, Any], dict[Hashable, _Entry]] = {}
-        self._by_age: deque[_Entry] = deque()
-        self._bytes = 0
+        self._small, self._large = _Queue(), _Queue()
         self._lock = threading.Lock()
 
     def get(self, kind: Namespace[K, V], key: K) -> V | None:
@@ -73,31 +91,19 @@ class Cache:
 
     def put_all(self, kind: Namespace[K, V], items: Iterable[tuple[K, V, int]]) -> None:
         """Keys, values and sizes."""
-        most = self._limit // 2 - _ENTRY_BYTES
+        most, small, large = self._limit // 2 - _ENTRY_BYTES, self._small, self._large
         with self._lock:
             entries = self._entries.get(kind, {})
             for key, value, size in items:
                 if size <= most and key not in entries:
                     entries[key] = entry = _Entry(kind, key, value, size + _ENTRY_BYTES)
-                    self._by_age.append(entry)
-                    self._bytes += entry.size
+                    queue = small if size < _SMALL_BYTES else large
+                    queue.by_age.append(entry)
+                    queue.size += entry.size
             if entries:
                 self._entries[kind] = entries
-            if self._bytes > self._limit:
-                self._make_room()
-
-    def _make_room(self) -> None:
-        by_age, excess = self._by_age, self._bytes - self._limit
-        chances = _MOST_CHANCES * len(by_age)
-        while excess > 0:
-            oldest = by_age.popleft()
-            if oldest.uses and chances:
-                oldest.uses, chances = min(oldest.uses, _MOST_CHANCES) - 1, chances - 1
-                by_age.append(oldest)
-                continue
-            excess -= oldest.size
-            entries = self._entries[oldest.kind]
-            del entries[oldest.key]
-            if not entries:
-                del self._entries[oldest.kind]
-        self._bytes = self._limit + excess
+            while small.size + large.size > self._limit:
+                dropped = (small if small.size > self._limit * _SMALL_SHARE else large).drop()
+                del self._entries[dropped.kind][dropped.key]
+                if not self._entries[dropped.kind]:
+                    del self._entries[dropped.kind]

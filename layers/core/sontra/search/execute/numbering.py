@@ -41,6 +41,9 @@ class NumberedQuery:
             self.marks.append((self._phrase(mark.terms), mark.weight))
         self.excluded = excluded = self._matchers(query.excluded) if query.excluded else (0, 0)
         self.query = Query(parts, len(self.terms), len(query.required), excluded, _PROXIMITY, query.match_all)
+        if not query.scoring.plain:
+            # A stem with positions is then decoded in one way only, and is not cached twice.
+            self._unsuffixed |= self._positional
         self.needs: list[Need] = [(term, term in self._positional, term in self._unsuffixed) for term in self.terms]
 
     def _term(self, term: str) -> int:
