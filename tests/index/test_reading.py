@@ -121,3 +121,11 @@ def test_the_cache_keeps_what_is_used_and_drops_the_rest():
         cache.put(kind, number, "value", 10_000)
         assert cache.get(kind, "used") == "value"
     assert sum(cache.get(kind, number) is not None for number in range(100)) < 10
+
+
+def test_large_entries_drive_no_small_ones_from_their_share_of_the_cache():
+    cache, kind = Cache(1_000_000), Namespace()
+    cache.put_all(kind, [(f"small {number}", "value", 700) for number in range(900)])
+    cache.put_all(kind, [(number, "value", 100_000) for number in range(100)])
+    assert sum(cache.get(kind, f"small {number}") is not None for number in range(900)) == 250
+    assert [number for number in range(100) if cache.get(kind, number)] == list(range(93, 100))

@@ -14,6 +14,7 @@ from sontra.ports import ABSENT, Listed, Range, Stored
 
 _DRAFTS = ".drafts"
 _ABANDONED_SECONDS = 3600
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class FileStore:
@@ -28,19 +29,22 @@ class FileStore:
         return Stored(data, _tag(data))
 
     def read(self, ranges: Sequence[Range]) -> list[bytes]:
-        files: dict[str, FileIO] = {}
+        files: dict[str, int] = {}
+        name = ""
         try:
-            for name, _, _ in ranges:
+            blocks = []
+            for name, start, size in ranges:
                 if name not in files:
-                    files[name] = self._open(name)
-            if hasattr(os, "pread"):
-                return [os.pread(files[name].fileno(), size, start) for name, start, size in ranges]
-            return [_read_at(files[name], start, size) for name, start, size in ranges]
+                    files[name] = os.open(self._path(name), _READING)
+                blocks.append(_read_at(files[name], size, start))
+            return blocks
+        except (FileNotFoundError, IsADirectoryError):
+            raise MissingObject(name) from None
         except OSError as error:
             raise self._unusable(error) from error
         finally:
-            for file in files.values():
-                file.close()
+            for descriptor in files.values():
+                os.close(descriptor)
 
     def put(self, name: str, data: bytes, expect: str | None = None) -> str:
         path = Path(self._path(name))
@@ -138,9 +142,12 @@ def _tag(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()
 
 
-def _read_at(file: FileIO, start: int, size: int) -> bytes:
-    file.seek(start)
-    return file.read(size)
+def _seek_and_read(descriptor: int, size: int, start: int) -> bytes:
+    os.lseek(descriptor, start, os.SEEK_SET)
+    return os.read(descriptor, size)
+
+
+_read_at = getattr(os, "pread", _seek_and_read)
 
 
 def _flush_folder(folder: Path) -> None:

@@ -26,7 +26,7 @@ def restricted_at(shard_copy: ShardCopy, urls: Collection[str]) -> Iterator[Reco
     for part in shard_copy.parts:
         for info in (info for info in part.segments if info.restricted):
             segment = run(store, open_segment(Cache(0), part, info, shard_copy.slots))
-            found = look_up(Cache(0), [(segment.name, segment.head.dictionary)], [(term, False) for term in terms])
+            found = look_up(Cache(0), [(segment.dictionaries()[:1], term, False) for term in terms])
             if not any(one.postings for one in run(store, found)):
                 continue
             held = to_value(read_block(store, segment.name, segment.head.urls), list[str])

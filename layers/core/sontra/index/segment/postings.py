@@ -1,7 +1,7 @@
 """Looking terms up in a dictionary."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -31,12 +31,10 @@ class StoredTerm(Struct, gc=False):
     """The postings of it with each suffix."""
 
 
-def look_up(
-    cache: Cache, dictionaries: Sequence[Dictionary], terms: Sequence[tuple[str, bool]]
-) -> Reading[list[StoredTerm]]:
-    """Each term comes with whether its suffixes are wanted."""
+def look_up(cache: Cache, terms: Iterable[tuple[Sequence[Dictionary], str, bool]]) -> Reading[list[StoredTerm]]:
+    """Each term comes with where to look for it, and whether its suffixes are wanted."""
     found, places, asked = [], [], []
-    for term, with_suffixes in terms:
+    for dictionaries, term, with_suffixes in terms:
         found.append(stored := StoredTerm())
         encoded = term.encode(errors="surrogatepass")
         for name, dictionary in dictionaries:

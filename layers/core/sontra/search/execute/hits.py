@@ -1,7 +1,7 @@
 """Reading what hits show. Ids break ties, so all that tie are read, but only those that win a place become hits."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import getitem, itemgetter
 
 import msgspec
@@ -34,22 +34,24 @@ class Contender(msgspec.Struct, gc=False):
     passage: BestPassage | None
 
 
-def read_stored_fields(cache: Cache, segment: Segment, documents: Sequence[int]) -> Reading[list[StoredFields]]:
+def read_stored_fields(cache: Cache, documents: Iterable[tuple[Segment, int]]) -> Reading[list[StoredFields]]:
     """A block's other documents are not decoded."""
-    firsts, spans = segment.stored_firsts, segment.head.stored_fields.spans
     places, within = [], []
-    for document in documents:
-        number = bisect_right(firsts, document) - 1
-        places.append((segment.name, *spans[number]))
+    for segment, document in documents:
+        number = bisect_right(firsts := segment.stored_firsts, document) - 1
+        places.append((segment.name, *segment.head.stored_fields.spans[number]))
         within.append(document - firsts[number])
     blocks = yield from read_places(cache, places, _decode_stored, _STORED_GROWTH)
     return list(map(_decode_fields, map(getitem, blocks, within)))
 
 
-def read_passages(cache: Cache, segment: Segment, positions: Sequence[int]) -> Reading[list[BestPassage]]:
-    firsts, spans = segment.text_firsts, segment.head.texts.spans
-    places = [(segment.name, *spans[(bisect_right(firsts, position) or 1) - 1]) for position in positions]
-    return list(zip((yield from read_places(cache, places, _decode_text, _TEXT_GROWTH)), positions, strict=True))
+def read_passages(cache: Cache, positions: Sequence[tuple[Segment, int]]) -> Reading[list[BestPassage]]:
+    places = [
+        (segment.name, *segment.head.texts.spans[(bisect_right(segment.text_firsts, position) or 1) - 1])
+        for segment, position in positions
+    ]
+    blocks = yield from read_places(cache, places, _decode_text, _TEXT_GROWTH)
+    return list(zip(blocks, map(itemgetter(1), positions), strict=True))
 
 
 def candidates_of(contenders: Sequence[Contender], columns: Columns, kind: str, region: str) -> list[Candidate]:

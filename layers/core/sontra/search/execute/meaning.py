@@ -4,24 +4,23 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial, reduce
 from itertools import chain
 from operator import and_
-from typing import Any
 
 import numpy as np
 
 from sontra.index.cache import Cache, Namespace
-from sontra.index.parts import Part, SegmentInfo, ShardCopy
+from sontra.index.parts import Part, ShardCopy
 from sontra.index.reading import Reading, together
 from sontra.index.segment.fields import DOCUMENT_SHIFT, POSITION_BITS, Field
-from sontra.index.segment.reader import open_segment
+from sontra.index.segment.reader import Segment
 from sontra.index.vectors.reader import NONE_NEAR, Clusters, Nearest, open_clusters, united
 from sontra.kernel.document_sets import DocumentSet
 from sontra.kernel.nearest import QueryVector
 from sontra.kernel.ranker import Ranker
 from sontra.search.execute.explanation import Explanation
 from sontra.search.execute.fused_ranker import FusedRanker
-from sontra.search.execute.hits import BestPassage, Contender, read_passages
+from sontra.search.execute.hits import Contender
 from sontra.search.execute.segment import QueryContext, SegmentSearch
-from sontra.search.messages import Candidate, ShardAnswer, ShardQuery
+from sontra.search.messages import Candidate, ShardAnswer
 
 _NEAREST: Namespace[tuple[Clusters, bytes, bytes], Nearest] = Namespace()
 """The router asks twice with each vector, and again for each page."""
@@ -31,27 +30,32 @@ class MeaningSearch(SegmentSearch):
     _ranker: FusedRanker
     _RANKER = FusedRanker
 
-    def __init__(self, cache: Cache, shard_copy: ShardCopy, query: ShardQuery, context: QueryContext) -> None:
-        super().__init__(cache, shard_copy, query, context)
-        assert query.meaning
-        self._similarity, self._nearest = query.meaning, NONE_NEAR
-
-    def load(self, part: Part, info: SegmentInfo) -> Reading[bool]:
-        """The centroids come with the dictionaries. The clusters take a fourth step, once the filters are known."""
-        segment = yield from open_segment(self._cache, part, info, self.shard_copy.slots)
-        readings: list[Reading[Any]] = [super().load(part, info)]
+    def __init__(
+        self, cache: Cache, shard_copy: ShardCopy, part: Part, segment: Segment, context: QueryContext
+    ) -> None:
+        super().__init__(cache, shard_copy, part, segment, context)
+        assert context.query.meaning
+        self._similarity, self._nearest = context.query.meaning, NONE_NEAR
+        self._clusters: Clusters | None = None
         table = segment.head.vectors.get(self._similarity.model)
-        if table and table.dimensions * 4 == len(self._similarity.vector):
-            readings.append(open_clusters(self._cache, segment.name, table))
-            self._needs_no_words = True
-        found, *clusters = yield from together(readings)
-        if found:
-            by_words = Ranker.hits(self._ranker)
-            if clusters:
-                searches = [self._find_nearest(clusters[0], some) for some in self._eligible(by_words) if some]
-                self._nearest = united((yield from together(searches)))
-            self._ranker.fuse(by_words, self._nearest, self._similarity, list(self._factors))
-        return bool(found)
+        self._table = table if table and table.dimensions * 4 == len(self._similarity.vector) else None
+        self.terms.needs_no_words |= self._table is not None
+
+    def readings(self) -> list[Reading[None]]:
+        return [*super().readings(), self._read_centroids()]
+
+    def _read_centroids(self) -> Reading[None]:
+        if self._table:
+            self._clusters = yield from open_clusters(self._cache, self.segment.name, self._table)
+
+    def open(self) -> Reading[None]:
+        """The clusters take a fourth step, once the filters are known."""
+        super().open()
+        by_words = Ranker.hits(self._ranker)
+        if self._clusters is not None:
+            searches = [self._find_nearest(self._clusters, some) for some in self._eligible(by_words) if some]
+            self._nearest = united((yield from together(searches)))
+        self._ranker.fuse(by_words, self._nearest, self._similarity, list(self._factors))
 
     def _eligible(self, by_words: DocumentSet) -> Iterator[DocumentSet]:
         """The documents that could be hits; then those that each facet counts without its own selection.
@@ -96,16 +100,12 @@ class MeaningSearch(SegmentSearch):
                 explanations[document] = {"+ meaning": round(added, 6), **explanations[document]}
         return explanations
 
-    def _passages(self, documents: list[int]) -> Reading[list[BestPassage]]:
-        nearest, by_words = (
-            self._ranker.nearest_passages,
-            self._ranker.passages(self._context.numbered.marks, documents),
-        )
-        positions = [
+    def passages(self, documents: list[int]) -> list[int]:
+        nearest, by_words = self._ranker.nearest_passages, super().passages(documents)
+        return [
             document << DOCUMENT_SHIFT | Field.BODY << POSITION_BITS | nearest[document] if document in nearest else own
             for document, own in zip(documents, by_words, strict=True)
         ]
-        return read_passages(self._cache, self.segment, positions)
 
     def candidates(self, winners: Sequence[Contender]) -> list[Candidate]:
         found = super().candidates(winners)

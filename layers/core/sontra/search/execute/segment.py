@@ -5,15 +5,14 @@ from copy import copy
 from functools import reduce
 from itertools import chain, islice, zip_longest
 from operator import and_
-from typing import Any
 
 import numpy as np
 
 from sontra.index.cache import Cache
-from sontra.index.parts import Part, SegmentInfo, ShardCopy
-from sontra.index.reading import Reading, together
+from sontra.index.parts import Part, ShardCopy
+from sontra.index.reading import Reading
 from sontra.index.segment.fields import NOSNIPPET_EDGE, SECTION_START
-from sontra.index.segment.reader import Segment, open_segment
+from sontra.index.segment.reader import Segment
 from sontra.index.sequences import Flags, Ints
 from sontra.kernel.document_sets import DocumentSet
 from sontra.kernel.ranker import Ranker
@@ -25,11 +24,11 @@ from sontra.search.execute.explanation import Explainer
 from sontra.search.execute.facets import Matches
 from sontra.search.execute.fields import SegmentFields
 from sontra.search.execute.filtering import Filters, SegmentFilter
-from sontra.search.execute.hits import BestPassage, Contender, candidates_of, read_passages, read_stored_fields
+from sontra.search.execute.hits import Contender, candidates_of
 from sontra.search.execute.numbering import NumberedQuery
 from sontra.search.execute.scoring import Hits, Ranking, document_factors, word_factors
-from sontra.search.execute.term_reader import TermReader
-from sontra.search.messages import Candidate, DisMax, Matcher, Order, ShardQuery
+from sontra.search.execute.term_reader import SegmentTerms
+from sontra.search.messages import Candidate, DisMax, Matcher, ShardQuery
 from sontra.text.chunks import GAP
 from sontra.text.words import SUFFIXES_SINCE
 
@@ -42,7 +41,7 @@ class QueryContext:
     """What is worked out once for a query and used in every segment."""
 
     def __init__(self, query: ShardQuery) -> None:
-        self.budget = CpuBudget(query.seconds)
+        self.query, self.budget = query, CpuBudget(query.seconds)
         self.filters = Filters(query)
         has_snippets = query.depth and (query.snippets_for is None or query.snippets_for)
         self.numbered = NumberedQuery(query, _marks(query.scored) if has_snippets else ())
@@ -60,34 +59,33 @@ def _marks(dismaxes: Sequence[DisMax]) -> list[Matcher]:
 class SegmentSearch:
     _RANKER = Ranker
 
-    def __init__(self, cache: Cache, shard_copy: ShardCopy, query: ShardQuery, context: QueryContext) -> None:
-        self._cache, self._query, self._context = cache, query, context
-        self.shard_copy = shard_copy
+    def __init__(
+        self, cache: Cache, shard_copy: ShardCopy, part: Part, segment: Segment, context: QueryContext
+    ) -> None:
+        self._cache, self._query, self._context = cache, (query := context.query), context
+        self.shard_copy, self.segment = shard_copy, segment
         self.ranking = Ranking()
         self._hits: Hits | None = None
-        self._needs_no_words = query.match_all
-        self.segment: Segment
+        link_text = trusts_link_text(query, shard_copy)
+        self.terms = SegmentTerms(cache, segment, query.scoring, context.numbered.needs, link_text)
+        self.terms.needs_no_words = query.match_all
+        self._doc_filter = SegmentFilter(cache, part, segment, context.filters, context.budget)
 
-    def load(self, part: Part, info: SegmentInfo) -> Reading[bool]:
-        """Three steps: heads; dictionaries and columns; postings and positions. Says whether any term is here."""
-        self.segment = yield from open_segment(self._cache, part, info, self.shard_copy.slots)
-        link_text = trusts_link_text(self._query, self.shard_copy)
-        self._reader = TermReader(self._cache, self.segment, self._query.scoring, self._context.budget, link_text)
-        self._doc_filter = SegmentFilter(self._cache, part, self.segment, self._context.filters, self._context.budget)
-        loading = self._reader.load(self._context.numbered.needs, self._needs_no_words)
-        others = self._doc_filter.readings()
-        if found := (yield from together([loading, *others]))[0] if others else (yield from loading):
-            self._open_ranker()
-        return bool(found)
+    def readings(self) -> list[Reading[None]]:
+        """What is read beside the terms."""
+        return self._doc_filter.readings()
 
-    def _open_ranker(self) -> None:
-        reader, context = self._reader, self._context
-        self._doc_filter.columns = reader.columns
-        self._factors = document_factors(self._query, self._doc_filter, reader.scorable.priors) | context.factors
+    def open(self) -> Reading[None] | None:
+        """Once all that is read, if there may be hits. Gives anything more to read."""
+        columns, scorable, context = self.segment.loaded_columns, self.terms.scorable, self._context
+        assert columns
+        self._columns = self._doc_filter.columns = columns
+        self._factors = document_factors(self._query, self._doc_filter, scorable.priors) | context.factors
         has_suffixes, factors = self.segment.head.analyser >= SUFFIXES_SINCE, list(self._factors.values())
         self._ranker = self._RANKER(
-            context.numbered.query, reader.scorable.norms, reader.terms, has_suffixes, factors, context.budget
+            context.numbered.query, scorable.norms, self.terms.terms, has_suffixes, factors, context.budget
         )
+        return None
 
     @property
     def fields(self) -> SegmentFields:
@@ -102,14 +100,14 @@ class SegmentSearch:
 
     def groups(self) -> Ints | None:
         """The group of each hit that is in one, if any are."""
-        columns = self._reader.columns
+        columns = self._columns
         if columns.groups is None or columns.grouped is None or not (hits := self._found()):
             return None
         return columns.groups[grouped.listed()] if (grouped := hits.documents & columns.grouped) else None
 
     def members(self) -> Members | None:
         """The hits that are in a group of duplicates, if any are."""
-        hits = None if self._reader.columns.groups is None else self._found()
+        hits = None if self._columns.groups is None else self._found()
         return self._members_among(hits.documents) if hits else None
 
     def matches(self) -> Matches | None:
@@ -123,7 +121,7 @@ class SegmentSearch:
         return self._hits
 
     def _members_among(self, hits: DocumentSet) -> Members | None:
-        columns = self._reader.columns
+        columns = self._columns
         if columns.groups is None or columns.places is None or not columns.grouped:
             return None
         if not len(documents := (hits & columns.grouped).listed()):
@@ -133,7 +131,7 @@ class SegmentSearch:
 
     def labels(self, documents: Ints) -> tuple[list[tuple[str, ...]], Ints]:
         """The distinct combinations of `ATTRIBUTES` that the documents have, and the number of each one's."""
-        columns = [self._reader.columns.attributes[name] for name in ATTRIBUTES]
+        columns = [self._columns.attributes[name] for name in ATTRIBUTES]
         numbers = np.zeros(len(documents), np.int64)
         for column in columns:
             combined = numbers * (len(column.values) + 1) + column.codes_of(documents)
@@ -159,31 +157,16 @@ class SegmentSearch:
             terms = self._context.numbered.terms
             ranking.explain = Explainer(self._ranker, query, terms, self._factors, self._doc_filter.itemised)
         if query.facets:
-            attributes = self._reader.columns.attributes
+            attributes = self._columns.attributes
             ranking.facet_counts = {name: column.tally(hits.documents) for name, column in attributes.items()}
         self.ranking = ranking
 
-    def contenders(self, best: Sequence[tuple[Order, float, int]]) -> Reading[list[Contender]]:
-        """One step, unless only some of the hits need snippets."""
-        documents, wanted = [entry[2] for entry in best], self._query.snippets_for
-        reading = read_stored_fields(self._cache, self.segment, documents)
-        if wanted is None:
-            readings: list[Reading[Any]] = [reading, self._passages(documents)]
-            stored_fields, passages = yield from together(readings)
-        else:
-            stored_fields, passages = (yield from reading), [None] * len(documents)
-            if shown := [n for n, one in zip(documents, stored_fields, strict=True) if one.id in wanted]:
-                passages = map(dict(zip(shown, (yield from self._passages(shown)), strict=True)).get, documents)
-        return [
-            Contender((order, negated, fields.id, fields.page or ""), document, fields, passage)
-            for (order, negated, document), fields, passage in zip(best, stored_fields, passages, strict=True)
-        ]
-
-    def _passages(self, documents: list[int]) -> Reading[list[BestPassage]]:
-        return read_passages(self._cache, self.segment, self._ranker.passages(self._context.numbered.marks, documents))
+    def passages(self, documents: list[int]) -> list[int]:
+        """Where each one's best passage is."""
+        return self._ranker.passages(self._context.numbered.marks, documents)
 
     def candidates(self, winners: Sequence[Contender]) -> list[Candidate]:
-        columns, kind, wanted = self._reader.columns, self.segment.info.type, self._query.snippets_for
+        columns, kind, wanted = self._columns, self.segment.info.type, self._query.snippets_for
         found = candidates_of(winners, columns, kind, self.shard_copy.home)
         if self.ranking.explain:
             pairs = zip(winners, found, strict=True)

@@ -1,20 +1,19 @@
 """Searching shards: all their segments in lockstep, in four storage steps when nothing is cached."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress
+from itertools import chain
 from operator import attrgetter
 
 from sontra.index.cache import Cache
 from sontra.index.parts import ShardCopy
-from sontra.index.reading import run_together
 from sontra.index.sequences import Flags
 from sontra.schema.fields import ATTRIBUTES
-from sontra.search.execute.access import may_open
 from sontra.search.execute.collapsing import MOST_LISTED, Members, choose, share_a_group
 from sontra.search.execute.facets import count_facets
 from sontra.search.execute.field_names import field_names
 from sontra.search.execute.highlighting import Highlighter
 from sontra.search.execute.hits import Contender
+from sontra.search.execute.loading import Shares, load_searches, read_contenders
 from sontra.search.execute.segment import QueryContext, SegmentSearch
 from sontra.search.execute.snippets import Source, add_snippets
 from sontra.search.fields.messages import FieldAnswer
@@ -24,8 +23,6 @@ _SPARE = 10
 """Hits that are sent beyond those asked for, in place of any that give way to a duplicate in another region."""
 
 Grouped = Mapping[SegmentSearch, Members]
-Ranked = tuple[Order, float, int]
-"""An order, a negated score and a document."""
 
 
 def search_shards(
@@ -35,8 +32,8 @@ def search_shards(
     if query.fields and query.fields.task == "list":
         return ShardAnswer(fields=FieldAnswer(names=field_names(shard_copies, query, cache)))
     context = QueryContext(query)
-    opened = _loaded(shard_copies, query, cache, context)
-    searches = list(compress(opened, opened.values()))
+    opened = load_searches(shard_copies, cache, context)
+    searches = [search for search in opened if search.terms.may_have_hits]
     answer = ShardAnswer(counts=[0] * len(query.probes))
     if query.probes and searches:
         answer.counts = [sum(counts) for counts in zip(*(search.count_probes() for search in searches), strict=True)]
@@ -50,38 +47,15 @@ def search_shards(
 
         add_survey(answer, searches, query.meaning.survey)
     elif not query.fields or query.fields.task == "search":
-        _add_hits(answer, searches, query, context, whole)
+        _add_hits(answer, searches, cache, context, whole)
     answer.seconds = query.seconds - context.budget.left()
     return answer
 
 
-def _loaded(
-    shard_copies: Sequence[ShardCopy], query: ShardQuery, cache: Cache, context: QueryContext
-) -> dict[SegmentSearch, bool]:
-    """With whether each may have hits."""
-    segments = [
-        (shard_copy, part, info) for shard_copy in shard_copies for part in shard_copy.parts for info in part.segments
-    ]
-    searches, readings, kind = [], [], _kind_of_search(query)
-    # The largest first: its best scores spare the others the most work.
-    for shard_copy, part, info in sorted(segments, key=lambda segment: -segment[2].blob.size):
-        if may_open(query, part, info) and context.filters.may_hold(info):
-            searches.append(kind(cache, shard_copy, query, context))
-            readings.append((shard_copy.store, searches[-1].load(part, info)))
-    return dict(zip(searches, run_together(readings), strict=True))
-
-
-def _kind_of_search(query: ShardQuery) -> type[SegmentSearch]:
-    if not (query.meaning and query.has_hits):
-        return SegmentSearch
-    from sontra.search.execute.meaning import MeaningSearch
-
-    return MeaningSearch
-
-
 def _add_hits(
-    answer: ShardAnswer, searches: list[SegmentSearch], query: ShardQuery, context: QueryContext, whole: bool
+    answer: ShardAnswer, searches: list[SegmentSearch], cache: Cache, context: QueryContext, whole: bool
 ) -> None:
+    query = context.query
     lists, depth = [searches], query.depth
     if grouped := _grouped(searches, whole and not query.choices):
         chosen = dict(zip(grouped, choose(list(grouped.values()), query.choices), strict=True))
@@ -94,7 +68,7 @@ def _add_hits(
     searches = [search for some in lists for search in some]
     answer.total = sum(search.ranking.total for search in searches)
     answer.only_listings = all(search.ranking.only_listings for search in searches if search.ranking.total)
-    answer.candidates = _best(lists, depth, query, context)
+    answer.candidates = _best(lists, depth, cache, context)
     answer.facets = _facets(searches) if query.facets else {}
 
 
@@ -147,32 +121,32 @@ def _rank(searches: Sequence[SegmentSearch], depth: int) -> None:
             leaders = sorted(leaders + [-negated for _, negated, _ in search.ranking.best], reverse=True)[:depth]
 
 
-def _best(
-    lists: Sequence[Sequence[SegmentSearch]], depth: int, query: ShardQuery, context: QueryContext
-) -> list[Candidate]:
+def _best(lists: Sequence[Sequence[SegmentSearch]], depth: int, cache: Cache, context: QueryContext) -> list[Candidate]:
     """The best of each list."""
     tied = [_down_to_last_place(searches, depth) for searches in lists]
-    read = iter(run_together([(one.shard_copy.store, one.contenders(best)) for some in tied for one, best in some]))
+    read = read_contenders(
+        cache, {search: own for some in tied for search, own in some.items()}, context.query.snippets_for
+    )
     candidates: list[Candidate] = []
     sources: list[Source] = []
     for some in tied:
-        for search, winners in _winners({search: next(read) for search, _ in some}, depth).items():
+        for search, winners in _winners({search: read[search] for search in some}, depth).items():
             candidates += (own := search.candidates(winners))
             pairs = zip(own, winners, strict=True)
             sources += [(one.hit, winner.fields, winner.passage) for one, winner in pairs if winner.passage]
     if sources:
         context.budget.check()
-        add_snippets(sources, Highlighter(query.scored))
+        add_snippets(sources, Highlighter(context.query.scored))
     return in_order(candidates)
 
 
-def _down_to_last_place(searches: Sequence[SegmentSearch], depth: int) -> list[tuple[SegmentSearch, list[Ranked]]]:
+def _down_to_last_place(searches: Sequence[SegmentSearch], depth: int) -> Shares:
     """Each segment's share of the best, with all that tie for the last place."""
-    ranked = [(search, search.ranking.best) for search in searches if search.ranking.best]
-    if len(entries := [entry for _, best in ranked for entry in best]) <= depth:
+    ranked = {search: search.ranking.best for search in searches if search.ranking.best}
+    if len(entries := [entry for best in ranked.values() for entry in best]) <= depth:
         return ranked
     last = sorted(entries)[depth - 1][:2]
-    return [(search, own) for search, best in ranked if (own := [entry for entry in best if entry[:2] <= last])]
+    return {search: own for search, best in ranked.items() if (own := [entry for entry in best if entry[:2] <= last])}
 
 
 def _winners(contenders: dict[SegmentSearch, list[Contender]], depth: int) -> dict[SegmentSearch, list[Contender]]:

@@ -1,4 +1,4 @@
-"""Reading a query's terms in one segment, each decoded and scored. Later queries find them in the cache."""
+"""Reading a query's terms in its segments, each decoded and scored. Later queries find them in the cache."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -33,66 +33,79 @@ class Scorable:
 _SCORABLES: Namespace[tuple[str, str | None, bool, Scoring], Scorable] = Namespace()
 
 
-class TermReader:
-    def __init__(self, cache: Cache, segment: Segment, scoring: Scoring, budget: CpuBudget, link_text: bool) -> None:
-        self._cache, self._segment, self._scoring, self._budget = cache, segment, scoring, budget
-        self._link_text = link_text and not scoring.plain
-        self.columns: Columns
-        self.scorable: Scorable
-        self.terms: list[ScoredTerm]
+class SegmentTerms:
+    """A query's terms in one segment. It begins with those that are cached, and `read_terms` adds the others."""
 
-    def load(self, needs: Sequence[Need], match_all: bool) -> Reading[bool]:
-        """Two steps: dictionaries and columns, then postings and positions. Says whether there may be hits."""
-        cache, segment, signals = self._cache, self._segment, self._segment.info.signals
-        key = (segment.name, signals.name if signals else None, self._link_text, self._scoring)
-        scorable = cache.get(_SCORABLES, key)
-        terms: list[Any] = cache.get_all(scorable.terms, needs) if scorable else [None] * len(needs)
-        missing = [at for at, term in enumerate(terms) if term is None] if None in terms else []
-        found = (yield from self._look_up([needs[at] for at in missing])) if missing else []
-        self.columns = segment.loaded_columns or (yield from segment.columns())
-        if not scorable:
-            scorable = Scorable(self.columns, self._scoring)
-            cache.put(_SCORABLES, key, scorable, self.columns.lengths.nbytes)
-        self.scorable, self.terms = scorable, terms
-        present = []
-        for at, stored in zip(missing, found, strict=True):
-            if stored.postings:
-                present.append((at, stored))
-            else:
-                terms[at] = ABSENT
-        may_have_hits = match_all or _has_word(needs, terms)
-        if may_have_hits and present:
-            yield from self._decode(needs, present)
-        if missing:
-            cache.put_all(scorable.terms, [(needs[at], terms[at], terms[at].size) for at in missing if terms[at]])
-        return may_have_hits
+    def __init__(
+        self, cache: Cache, segment: Segment, scoring: Scoring, needs: Sequence[Need], link_text: bool
+    ) -> None:
+        signals = segment.info.signals
+        self.segment, self.link_text = segment, link_text and not scoring.plain
+        self._key = (segment.name, signals.name if signals else None, self.link_text, scoring)
+        self.scorable: Any = cache.get(_SCORABLES, self._key)
+        self.terms: list[Any] = cache.get_all(self.scorable.terms, needs) if self.scorable else [None] * len(needs)
+        self.missing = [at for at, term in enumerate(self.terms) if term is None] if None in self.terms else []
+        self.needs_no_words = False
+        self.may_have_hits = False
 
-    def _look_up(self, needs: Sequence[Need]) -> Reading[Any]:
-        dictionaries = self._segment.dictionaries()[: 1 + self._link_text]
-        lookup = look_up(self._cache, dictionaries, [(term, suffixes) for term, _, suffixes in needs])
-        return lookup if self._segment.loaded_columns else self._with_columns(lookup)
-
-    def _with_columns(self, lookup: Reading[Any]) -> Reading[Any]:
-        return (yield from together([lookup, self._segment.columns()]))[0]
-
-    def _decode(self, needs: Sequence[Need], present: Sequence[tuple[int, StoredTerm]]) -> Reading[None]:
-        slices = [one.postings + one.suffixed + one.positions * needs[at][1] for at, one in present]
-        places = [place for own in slices for place, _, _ in own]
-        blocks = iter((yield from read_places(self._cache, places, bytes, growth=1)))
-        last, data = None, b""
-        for (at, stored), own in zip(present, slices, strict=True):
-            self._budget.check()
-            unpacked = []
-            for place, first, count in own:
-                block = next(blocks)
-                if place != last:  # a stem and its words often share a block
-                    last, data = place, to_bytes(block)
-                unpacked.append((data, first, count))
-            rows, name = len(stored.postings) + len(stored.suffixed), self._segment.name
-            self.terms[at] = decode_term(
-                self.scorable.norms, unpacked[:rows], len(stored.postings), unpacked[rows:], name
-            )
+    def prepare(self, cache: Cache, columns: Columns) -> None:
+        self.scorable = Scorable(columns, self._key[-1])
+        cache.put(_SCORABLES, self._key, self.scorable, columns.lengths.nbytes)
 
 
-def _has_word(needs: Sequence[Need], terms: Sequence[ScoredTerm | None]) -> bool:
-    return any(term is not ABSENT and need[0] not in _MARKERS for need, term in zip(needs, terms, strict=True))
+Wanted = tuple[SegmentTerms, int, StoredTerm]
+"""With the term's number in the query."""
+
+
+def read_terms(
+    cache: Cache, segments: Sequence[SegmentTerms], needs: Sequence[Need], budget: CpuBudget
+) -> Reading[None]:
+    """In one pass for all segments, and two steps: dictionaries and columns, then postings and positions."""
+    missing = [(one, at) for one in segments for at in one.missing]
+    readings: list[Reading[Any]] = [_find(cache, missing, needs)] if missing else []
+    readings += [_prepare(cache, one) for one in segments if not (one.scorable and one.segment.loaded_columns)]
+    found = (yield from together(readings)) if readings else []
+    words = [at for at, need in enumerate(needs) if need[0] not in _MARKERS]
+    for one in segments:
+        one.may_have_hits = one.needs_no_words or any(one.terms[at] is not ABSENT for at in words)
+    if not missing:
+        return
+    yield from _decode(cache, [wanted for wanted in found[0] if wanted[0].may_have_hits], needs, budget)
+    for one in segments:
+        if read := [(needs[at], term, term.size) for at in one.missing if (term := one.terms[at])]:
+            cache.put_all(one.scorable.terms, read)
+
+
+def _prepare(cache: Cache, one: SegmentTerms) -> Reading[None]:
+    columns = yield from one.segment.columns()
+    if not one.scorable:
+        one.prepare(cache, columns)
+
+
+def _find(cache: Cache, missing: Sequence[tuple[SegmentTerms, int]], needs: Sequence[Need]) -> Reading[list[Wanted]]:
+    """Those that are stored. The others are marked as absent."""
+    terms = [(one.segment.dictionaries()[: 1 + one.link_text], needs[at][0], needs[at][2]) for one, at in missing]
+    present = []
+    for (one, at), stored in zip(missing, (yield from look_up(cache, terms)), strict=True):
+        if stored.postings:
+            present.append((one, at, stored))
+        else:
+            one.terms[at] = ABSENT
+    return present
+
+
+def _decode(cache: Cache, wanted: Sequence[Wanted], needs: Sequence[Need], budget: CpuBudget) -> Reading[None]:
+    slices = [stored.postings + stored.suffixed + stored.positions * needs[at][1] for _, at, stored in wanted]
+    places = [place for own in slices for place, _, _ in own]
+    blocks = iter((yield from read_places(cache, places, bytes, growth=1)))
+    last, data = None, b""
+    for (one, at, stored), own in zip(wanted, slices, strict=True):
+        budget.check()
+        unpacked = []
+        for place, first, count in own:
+            block = next(blocks)
+            if place != last:  # a stem and its words often share a block
+                last, data = place, to_bytes(block)
+            unpacked.append((data, first, count))
+        rows, norms = len(stored.postings) + len(stored.suffixed), one.scorable.norms
+        one.terms[at] = decode_term(norms, unpacked[:rows], len(stored.postings), unpacked[rows:], one.segment.name)

@@ -1,0 +1,99 @@
+"""A query's reads. Each is one pass over all the segments in a store, since a segment's own share is small."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from sontra.index.cache import Cache
+from sontra.index.parts import ShardCopy
+from sontra.index.reading import Reading, run, run_together, together
+from sontra.index.segment.reader import open_segment
+from sontra.ports import ObjectStore
+from sontra.search.execute.access import may_open
+from sontra.search.execute.hits import BestPassage, Contender, read_passages, read_stored_fields
+from sontra.search.execute.segment import QueryContext, SegmentSearch
+from sontra.search.execute.term_reader import read_terms
+from sontra.search.messages import Order, ShardQuery
+
+Ranked = tuple[Order, float, int]
+"""An order, a negated score and a document."""
+Shares = Mapping[SegmentSearch, Sequence[Ranked]]
+
+
+def load_searches(shard_copies: Sequence[ShardCopy], cache: Cache, context: QueryContext) -> list[SegmentSearch]:
+    """Three steps: heads; dictionaries and columns; postings and positions."""
+    searches = _new_searches(shard_copies, cache, context)
+    readings = [
+        (store, read_terms(cache, [search.terms for search in own], context.numbered.needs, context.budget))
+        for store, own in _by_store(searches)
+    ]
+    run_together(readings + [(one.shard_copy.store, reading) for one in searches for reading in one.readings()])
+    if more := [(one.shard_copy.store, rest) for one in searches if one.terms.may_have_hits and (rest := one.open())]:
+        run_together(more)
+    return searches
+
+
+def _new_searches(shard_copies: Sequence[ShardCopy], cache: Cache, context: QueryContext) -> list[SegmentSearch]:
+    wanted = [
+        (shard_copy, part, info)
+        for shard_copy in shard_copies
+        for part in shard_copy.parts
+        for info in part.segments
+        if may_open(context.query, part, info) and context.filters.may_hold(info)
+    ]
+    # The largest first: its best scores spare the others the most work.
+    wanted.sort(key=lambda one: -one[2].blob.size)
+    segments = run_together([(copy.store, open_segment(cache, part, info, copy.slots)) for copy, part, info in wanted])
+    kind = _kind_of_search(context.query)
+    return [kind(cache, copy, part, one, context) for (copy, part, _), one in zip(wanted, segments, strict=True)]
+
+
+def _kind_of_search(query: ShardQuery) -> type[SegmentSearch]:
+    if not (query.meaning and query.has_hits):
+        return SegmentSearch
+    from sontra.search.execute.meaning import MeaningSearch
+
+    return MeaningSearch
+
+
+def _by_store(searches: Iterable[SegmentSearch]) -> Iterable[tuple[ObjectStore, list[SegmentSearch]]]:
+    stores: dict[int, tuple[ObjectStore, list[SegmentSearch]]] = {}
+    for search in searches:
+        stores.setdefault(id(store := search.shard_copy.store), (store, []))[1].append(search)
+    return stores.values()
+
+
+def read_contenders(
+    cache: Cache, shares: Shares, shown: Collection[str] | None
+) -> dict[SegmentSearch, list[Contender]]:
+    """One step, unless only the hits with some ids are `shown` with snippets."""
+    contenders: dict[SegmentSearch, list[Contender]] = {}
+    for store, searches in _by_store(shares):
+        contenders |= run(store, _contenders(cache, {search: shares[search] for search in searches}, shown))
+    return contenders
+
+
+def _contenders(
+    cache: Cache, shares: Shares, shown: Collection[str] | None
+) -> Reading[dict[SegmentSearch, list[Contender]]]:
+    entries = [(search, *entry) for search, own in shares.items() for entry in own]
+    reading = read_stored_fields(cache, [(search.segment, document) for search, _, _, document in entries])
+    if shown is None:
+        documents = {search: [entry[2] for entry in own] for search, own in shares.items()}
+        readings: list[Reading[Any]] = [reading, _passages(cache, documents)]
+        stored, passages = yield from together(readings)
+    else:
+        stored, documents = (yield from reading), {}
+        for (search, _, _, document), fields in zip(entries, stored, strict=True):
+            if fields.id in shown:
+                documents.setdefault(search, []).append(document)
+        passages = (yield from _passages(cache, documents)) if documents else []
+    contenders: dict[SegmentSearch, list[Contender]] = {search: [] for search in shares}
+    in_turn = iter(passages)
+    for (search, order, negated, document), fields in zip(entries, stored, strict=True):
+        passage = next(in_turn) if shown is None or fields.id in shown else None
+        contenders[search].append(Contender((order, negated, fields.id, fields.page or ""), document, fields, passage))
+    return contenders
+
+
+def _passages(cache: Cache, documents: Mapping[SegmentSearch, list[int]]) -> Reading[list[BestPassage]]:
+    return read_passages(cache, [(one.segment, at) for one, own in documents.items() for at in one.passages(own)])
