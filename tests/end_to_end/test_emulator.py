@@ -21,6 +21,7 @@ from sontra.backends.stack import find_stack
 from sontra.cluster.copies import count_by_region
 from sontra.errors import SontraError
 from sontra.ledger.membership import read_membership
+from sontra.operations.config.secrets import issue_token
 from sontra_infra.assets import archive
 from sontra_infra.cloudformation import RegionalStack
 from sontra_infra.deploy import deploy
@@ -30,7 +31,7 @@ from tests.support.assistant import search_and_fetch
 from tests.support.aws import environment
 from tests.support.manual import PATHS, manual
 from tests.support.minio import ACCESS_KEY, SECRET_KEY, minio
-from tests.support.models import write_model
+from tests.support.models import WORDS, write_model
 from tests.support.site import Site, page
 
 pytestmark = pytest.mark.emulator
@@ -40,9 +41,13 @@ PLATFORM = {"PythonRuntime": f"python{HERE.python}", "Architecture": HERE.archit
 
 @pytest.fixture(scope="module")
 def layer(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("layer")
-    build_layer(folder, HERE)
-    return folder
+    """MiniStack unpacks a layer for every copy of a function, so it gets one that only leads to the built files."""
+    built, pointer = tmp_path_factory.mktemp("layer"), tmp_path_factory.mktemp("pointer")
+    build_layer(built, HERE)
+    packages = pointer / f"python/lib/python{HERE.python}/site-packages"
+    packages.mkdir(parents=True)
+    (packages / "layer.pth").write_text(f"import sys; sys.path.insert(0, {str(built / 'python')!r})\n")
+    return built if os.environ.get("SONTRA_EMULATOR") else pointer
 
 
 @pytest.fixture
@@ -109,11 +114,11 @@ def break_embed(name, region, code, folder):
 
 def assert_meaning_is_used_until_its_function_breaks(name, endpoints, token, folder):
     with connect(endpoints[REGIONS[0]], token=token) as client:
-        client.add([{"id": "garage", "text": "car repair"}, {"id": "bursary", "text": "student fee"}])
-    model = write_model(folder / "model")
+        client.add([{"id": "garage", "title": "Car", "text": "repair"}, {"id": "bursary", "text": "student fee"}])
+    model = write_model(folder / "model", words=(*WORDS, "mend"))
     assert json.loads(sontra("meaning", "on", "--model", model, "--json", "--stack", name))["waiting"] == 0
     for endpoint in endpoints.values():
-        first = hits(endpoint, "automobile", "used")[0]
+        first = hits(endpoint, "mend automobile", "used")[0]
         assert (first["id"], first["by_meaning"]) == ("garage", True)
     assert failed_events(name) == [[], []]
 
@@ -128,12 +133,8 @@ def assert_meaning_is_used_until_its_function_breaks(name, endpoints, token, fol
 
 
 def test_a_stack_crawls_on_schedule_and_keeps_its_index_through_upgrade_and_destroy(tmp_path, name, layer):
-    platform = ["--python", HERE.python, "--architecture", HERE.architecture]
-    printed = sontra(
-        "deploy", "--stack", name, "--regions", ",".join(REGIONS), "--replicas", "1", "--meaning", *platform
-    )
-    token = re.search(r"Token.*: (\S+)", printed)[1]
-    endpoints = dict(re.findall(r"^(\S+)  (http\S+)$", printed, re.MULTILINE))
+    stack, endpoints = deploy(Wanted(name, REGIONS, "1", parameters=PLATFORM | {"Meaning": "true"}), print, layer)
+    token = issue_token(stack.node)
     assert [get(f"{endpoint}/health").json()["region"] for endpoint in endpoints.values()] == list(REGIONS)
 
     with manual() as site:
@@ -199,12 +200,16 @@ def test_a_failed_deployment_resumes_and_an_index_is_pushed_and_pulled(tmp_path,
     assert total("leaf", "--stack", name) == 1
 
 
-def test_buckets_can_be_on_minio(tmp_path, name, layer):
+def test_the_command_deploys_a_whole_layer_and_buckets_can_be_on_minio(tmp_path, name, layer):
     with minio(tmp_path) as url:
-        keys = {"StoreAccessKey": ACCESS_KEY, "StoreSecretKey": SECRET_KEY}
-        deploy_built(name, layer, REGIONS[:1], StoreEndpoint=url, **keys)
+        options = ["--python", HERE.python, "--architecture", HERE.architecture, "--store-endpoint", url]
+        with environment(SONTRA_STORE_ACCESS_KEY=ACCESS_KEY, SONTRA_STORE_SECRET_KEY=SECRET_KEY):
+            printed = sontra("deploy", "--stack", name, "--regions", REGIONS[0], *options)
         import_notes(tmp_path, "--stack", name)
         [endpoint] = deploy_built(name, layer, LogDays="30").values()
+        assert f"{REGIONS[0]}  {endpoint}" in printed
+        with connect(endpoint, token=re.search(r"Token.*: (\S+)", printed)[1]) as client:
+            assert client.add({"id": "memo", "text": "memorandum"}).accepted == 1
         assert [hit["id"] for hit in hits(endpoint, "leaf")] == ["note"]
         assert list((tmp_path / "data").glob(f"{name}-*/objects/*"))
         on_s3 = [bucket["Name"] for bucket in Service("s3", REGIONS[0])("list_buckets")["Buckets"]]
