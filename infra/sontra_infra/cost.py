@@ -149,7 +149,7 @@ def reading_vectors(workload: Workload) -> Usage:
 
 
 def _embedding(workload: Workload) -> Usage:
-    return optional_usage.QUERY if workload.meaning else Usage()
+    return optional_usage.query(workload.pages * workload.passages) if workload.meaning else Usage()
 
 
 def _first_optional(workload: Workload, measured: Measured) -> dict[str, float]:
@@ -169,7 +169,7 @@ def _monthly_optional(workload: Workload, once: dict[str, float], rounds: float)
     monthly = {name: cost * rounds * (1 if name == "rendering" else workload.changed) for name, cost in once.items()}
     if workload.meaning:
         starts = (optional_usage.LOADING + Usage(gb_seconds=_START_GB_SECONDS)) * (_MONTH_MINUTES / _LIFE_MINUTES)
-        searches = (optional_usage.QUERY + reading_vectors(workload)) * workload.queries
+        searches = (_embedding(workload) + reading_vectors(workload)) * workload.queries
         used = starts + searches + optional_usage.WARMING_A_MINUTE * _MONTH_MINUTES
         stored = optional_usage.MODEL_BYTES + workload.pages * workload.passages * optional_usage.PASSAGE_BYTES
         monthly["meaning"] = monthly.get("meaning", 0) + used.dollars + stored / GB * prices.S3_GB_MONTH
