@@ -3,15 +3,18 @@
     python -m tests.benchmarks.nearest PASSAGES.jsonl DATA QUERIES.jsonl...
 
 The passages are those of `tests.benchmarks.passages`, with the vectors of `tests.benchmarks.stand_ins`. DATA is built
-on the first run. Recall is of the queries' stand-ins, against all unquantised vectors. Whole searches embed their
-queries with the real model. Half of the queries warm the engine, and the other half are measured.
+on the first run, and the exact answers are kept beside it. Recall is of the queries' stand-ins, against all unquantised
+vectors. Whole searches embed their queries with the real model. Half of the queries warm the engine, and the other half
+are measured.
 """
 
 import gc
+import json
 import random
 import re
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +48,7 @@ from tests.benchmarks.stand_ins import cached, centred, lines_of, token_means
 TOPICS = 100
 """Passages are dealt out among them, so a filter on one keeps a hundredth of every cluster."""
 PER_FILE = 100
+COLD_QUERIES = 9
 
 
 def fill(engine, texts, vectors, model):
@@ -61,17 +65,35 @@ def fill(engine, texts, vectors, model):
     engine.wait()
 
 
-def report_recall(engine, model, vectors, queries, name, step, conditions):
-    """The filter keeps every `step`-th passage."""
-    request, shard_copies, cache = SearchRequest("qzxqzxqzx", correct=False), all_shard_copies(engine.node), Cache()
+def exact_tops(vectors, queries, step):
+    """For each query, the ids of its ten nearest among every `step`-th passage, with any that tie for last."""
+    exact = (row for some in np.array_split(queries, 8) for row in some @ vectors[::step].T)
+    return [[str(at * step) for at in (row >= np.partition(row, -10)[-10]).nonzero()[0]] for row in exact]
+
+
+def build(engine, passages, data, texts):
+    """Gives the queries' stand-ins, and what they should find."""
+    if not read_settings(engine.node).meaning:
+        turn_on(engine.node, prepare())
+    meaning = read_settings(engine.node).meaning
+    bundle = read_bundle(meaning.stored, engine.node.bucket.get(meaning.stored).data)
+    corpus = cache(lambda: [one["text"] for one in lines_of(Path(passages))])
+    means = cached(Path(f"{data}.npy"), lambda: token_means(bundle, corpus()))
+    vectors, queries = centred(means, token_means(bundle, texts))
+    if not engine.status().documents:
+        fill(engine, corpus(), vectors, meaning.id)
+    tops = {"all": exact_tops(vectors, queries, 1), "filtered": exact_tops(vectors, queries[:200], TOPICS)}
+    return {"texts": texts, "queries": queries.tolist(), **tops}
+
+
+def report_recall(engine, model, expected, name, conditions):
+    request, shard_copies, kept = SearchRequest("qzxqzxqzx", correct=False), all_shard_copies(engine.node), Cache()
     plan = replace(plan_search(request, Profile(""), Schema(), engine.router.collection.view()).query, depth=10)
     found = []
-    for some in np.array_split(queries, 8):
-        for query, exact in zip(some, some @ vectors[::step].T, strict=True):
-            meaning = Similarity(model, query.tobytes(), floor=0.0, weight=1.0)
-            answer = search_shards(shard_copies, replace(plan, conditions=conditions, meaning=meaning), cache, True)
-            tenth = np.partition(exact, -10)[-10]
-            found.append(sum(exact[int(one.hit.id) // step] >= tenth for one in answer.candidates) / 10)
+    for query, top in zip(np.array(expected["queries"], np.float32), expected[name], strict=False):
+        meaning = Similarity(model, query.tobytes(), floor=0.0, weight=1.0)
+        answer = search_shards(shard_copies, replace(plan, conditions=conditions, meaning=meaning), kept, True)
+        found.append(sum(one.hit.id in top for one in answer.candidates) / 10)
     print(f"Recall of the top ten, {name}: {np.mean(found):.3f} over {len(found)} queries", flush=True)
 
 
@@ -125,20 +147,14 @@ def main(passages, data, *files):
     texts = list(dict.fromkeys(texts))
     random.Random(1).shuffle(texts)
     with sontra.open(data, create=True) as engine:
-        if not read_settings(engine.node).meaning:
-            turn_on(engine.node, prepare())
-        meaning = read_settings(engine.node).meaning
-        bundle = read_bundle(meaning.stored, engine.node.bucket.get(meaning.stored).data)
-        corpus = [one["text"] for one in lines_of(Path(passages))]
-        means = cached(Path(f"{data}.npy"), lambda: token_means(bundle, corpus))
-        vectors, queries = centred(means, token_means(bundle, texts))
-        if not engine.status().documents:
-            fill(engine, corpus, vectors, meaning.id)
-        report_bytes(engine, meaning.id)
-        report_recall(engine, meaning.id, vectors, queries, "all", 1, ())
-        report_recall(engine, meaning.id, vectors, queries[:200], "filtered", TOPICS, (Condition("topic", ("t0",)),))
-        corpus.clear()
-        report_cold(engine, report_warm(engine, texts[::2], texts[1::2])[:20])
+        file = Path(f"{data}.expected.json")
+        if not file.exists() or (expected := json.loads(file.read_text()))["texts"] != texts:
+            file.write_text(json.dumps(expected := build(engine, passages, data, texts)))
+        model = read_settings(engine.node).meaning.id
+        report_bytes(engine, model)
+        report_recall(engine, model, expected, "all", ())
+        report_recall(engine, model, expected, "filtered", (Condition("topic", ("t0",)),))
+        report_cold(engine, report_warm(engine, texts[::2], texts[1::2])[:COLD_QUERIES])
 
 
 if __name__ == "__main__":

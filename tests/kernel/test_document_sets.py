@@ -14,6 +14,8 @@ def test_a_set_answers_as_its_flags_would(size, kind):
     documents = DocumentSet.where(flags)
     for found, wanted in [
         (DocumentSet.of(size, flags.nonzero()[0]), flags),
+        (DocumentSet.full(size), flags | True),
+        (DocumentSet.full(size) - documents, ~flags),
         (documents & DocumentSet.where(others), flags & others),
         (documents - DocumentSet.where(others), flags & ~others),
         (documents.without(others.nonzero()[0]), flags & ~others),

@@ -6,7 +6,14 @@ from click.testing import CliRunner
 import sontra
 from sontra.bootstrap import open_folder
 from sontra.cli.main import sontra as command
+from sontra.cluster.copies import all_shard_copies
+from sontra.index.cache import Cache
+from sontra.routing.scatter_gather import Gathered
+from sontra.search.execute.shard import search_shards
+from sontra.search.options import request_of
 from sontra.serving.fusion import least_likeness
+from sontra.serving.query_vectors import QueryVectors
+from sontra.serving.router import Router
 from sontra.settings import Pin, Profile
 from tests.support.models import SYNONYMS, EmbeddingServer, vector_of
 from tests.support.web import served, with_settings
@@ -154,6 +161,39 @@ def test_sharding_changes_nothing(engine, server, tmp_path):
             one, other = (some.search(query, limit=50) for some in (engine, several))
             assert (ids(one), one.total, one.facets) == (ids(other), other.total, other.facets)
             assert [hit.score for hit in one.hits] == pytest.approx([hit.score for hit in other.hits])
+
+
+class Rounds:
+    """A collection that counts its rounds of calls. If `apart`, no call is told that it has every shard."""
+
+    def __init__(self, engine, apart):
+        self.count, self._node, self._apart = 0, engine.node, apart
+        self.root, self.view = engine.router.collection.root, engine.router.collection.view
+
+    def scatter(self, query, deadline):
+        self.count += 1
+        return Gathered([search_shards(all_shard_copies(self._node), query, Cache(), not self._apart)], [], [])
+
+
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("vehicle garden", {"explain": True}),
+        ("automobile mend -band", {"sort": "date"}),
+        ("+car automobile", {}),
+        ("vehicle garden", {"filter": "campus = A", "facet": "campus"}),
+        ("vehicle garden", {"offset": 50}),
+    ],
+)
+def test_one_region_with_every_shard_is_spared_a_round_and_answers_alike(engine, query, options):
+    found, counts = [], []
+    for rounds in (Rounds(engine, apart=False), Rounds(engine, apart=True)):
+        results = Router(rounds, QueryVectors(engine.node)).search(request_of(query, options))
+        found.append((results.meaning, results.total, results.hits, results.facets))
+        counts.append(rounds.count)
+    assert found[0] == found[1]
+    assert found[0][0] == "used"
+    assert counts[0] == counts[1] - 1
 
 
 def test_a_pin_that_meaning_finds_on_a_later_page_is_counted_once(engine):

@@ -115,8 +115,10 @@ def test_scores_do_not_depend_on_sharding(index):
 def test_a_survey_gives_the_best_similarities_and_no_hits(index):
     index.near("car", survey=2).search("car", correct=False)
     (answer,) = index.answers
-    assert (answer.total, answer.candidates) == (3, [])
+    assert (answer.found_words, answer.is_settled, answer.candidates) == (True, False, [])
     assert answer.similarities == pytest.approx([1, 1], abs=0.001)
+    index.near("car", survey=2).search("vehicle", correct=False)
+    assert not index.answers[0].found_words
 
 
 def test_another_models_vectors_and_replaced_records_are_never_compared():
@@ -162,7 +164,7 @@ def test_clusters_find_nearly_all_of_the_nearest_and_read_a_part(large):
         index.cache, index.store.steps, index.store.size = Cache(), 0, 0
         assert index.ids("17")
         costs.append((index.store.steps, index.store.size))
-    assert costs[1][0] == costs[0][0] + 1
+    assert costs[1][0] == costs[0][0]
     assert costs[1][1] - costs[0][1] < vectors.size
 
 

@@ -37,6 +37,13 @@ class DocumentSet:
         ffi.memmove(made.pointer, packed, len(packed))
         return made
 
+    @classmethod
+    def full(cls, size: int) -> "DocumentSet":
+        made = cls(size)
+        made._count, bits = size, b"\xff" * (size // 8) + bytes([(1 << size % 8) - 1] * (size % 8 > 0))
+        ffi.memmove(made.pointer, bits, len(bits))
+        return made
+
     def __len__(self) -> int:
         if self._count < 0:
             self._count = lib.count_documents(self.pointer, self.size)

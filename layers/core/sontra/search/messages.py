@@ -80,8 +80,9 @@ class Scoring(Struct, frozen=True, array_like=True, cache_hash=True):
 class Similarity(Struct, frozen=True, omit_defaults=True):
     """A query's vector. A document's similarity is the cosine with its nearest passage.
 
-    The router asks twice. With `survey`, shards give only their best similarities. From those of all shards it sets
-    `floor`, and a document above that then gains `weight * (similarity - floor)`, times the factors on its score.
+    A document above `floor` gains `weight * (similarity - floor)`, times the factors on its score. With `survey`,
+    `floor` and `least` have yet to be raised by the best similarities of all shards. A region that is asked for every
+    shard does that and searches. Any other gives only its similarities, and the router asks again.
     Filters, rights, required and excluded words hold for such a document as for any hit.
     """
 
@@ -179,4 +180,8 @@ class ShardAnswer(Struct):
     only_listings: bool = False
     """Every hit is a listing that the query does not name."""
     similarities: list[float] = []
-    """For a survey: those of the nearest documents, descending. `total` then counts hits by words, copies and all."""
+    """For a survey: those of the nearest documents, descending."""
+    found_words: bool = False
+    """For a survey: whether the words alone have any hit."""
+    is_settled: bool = False
+    """For a survey: these are all of the shards, and the rest of the answer is that of the search."""

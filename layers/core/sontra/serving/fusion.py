@@ -1,15 +1,15 @@
 """Joining meaning to words. The router sets every number, so any sharding ranks and counts alike.
 
-A first round asks the shards how near their nearest documents are. In the second, each of the nearest gains in
-proportion to its lead over the last of them.
+A survey asks the shards how near their nearest documents are. Each of the nearest then gains in proportion to its lead
+over the last of them. That takes a second round, unless one region is asked for every shard.
 """
 
 import math
 from collections.abc import Callable
-from heapq import nlargest
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from sontra.meaning.messages import Vectors
 from sontra.routing.scatter_gather import Gathered
@@ -17,35 +17,46 @@ from sontra.search import weights
 from sontra.search.messages import ShardQuery, Similarity
 from sontra.search.query.gist import Gist
 from sontra.search.results import MeaningUse
+from sontra.search.settling import settled
 from sontra.serving.merging import probe_counts
 from sontra.serving.planning import PlannedSearch
 from sontra.settings import Meaning
+
+
+class Fusion(NamedTuple):
+    similarity: Similarity | None
+    """For the query from now on."""
+    use: MeaningUse | None
+    """What the reply should say of meaning."""
+    gathered: Gathered | None = None
+    """The answer to the query with that similarity, if the survey gave it too."""
 
 
 def fused(
     planned: PlannedSearch,
     meaning: Meaning,
     embed: Callable[[str], Vectors | None],
-    scatter: Callable[[ShardQuery], Gathered],
-) -> tuple[ShardQuery, MeaningUse | None]:
-    """The query to send, and what the reply should say of meaning."""
-    query, gist = planned.query, planned.gist
-    if gist is None:
-        return query, None
+    survey: Callable[[Similarity], Gathered],
+) -> Fusion:
+    if (gist := planned.gist) is None:
+        return Fusion(None, None)
     if (vector := embed(gist.text)) is None:
-        return query, "unavailable"
+        return Fusion(None, "unavailable")
     if not gist.has_known_word and is_nonsense(meaning, vector):
-        return query, "used"
-    asked = Similarity(meaning.id, vector.astype("<f4").tobytes())
-    answers = scatter(_survey(query, asked)).answers
-    if not any(answer.total for answer in answers) and planned.spelling.corrected(probe_counts(answers)):
-        return query, "used"  # hits for what a typo resembles would keep its correction from being used
-    nearest = nlargest(weights.NEAREST, (one for answer in answers for one in answer.similarities))
-    floor = max([meaning.baseline, *nearest[weights.NEAREST - 1 :]])
-    by_chance = meaning.baseline + (1 - meaning.baseline) * least_likeness(gist.documents)
-    least = max([by_chance, *nearest[weights.MOST_ADDED - 1 : weights.MOST_ADDED]])
-    weight = weight_of(query, gist) / (1 - meaning.baseline)
-    return replace(query, meaning=replace(asked, floor=floor, weight=weight, least=least)), "used"
+        return Fusion(None, "used")
+    asked = Similarity(
+        meaning.id,
+        vector.astype("<f4").tobytes(),
+        survey=weights.NEAREST,
+        floor=meaning.baseline,
+        weight=weight_of(planned.query, gist) / (1 - meaning.baseline),
+        least=meaning.baseline + (1 - meaning.baseline) * least_likeness(gist.documents),
+    )
+    answers = (gathered := survey(asked)).answers
+    if not any(answer.found_words for answer in answers) and planned.spelling.corrected(probe_counts(answers)):
+        return Fusion(None, "used")  # hits for what a typo resembles would keep its correction from being used
+    similarity = settled(asked, chain.from_iterable(answer.similarities for answer in answers))
+    return Fusion(similarity, "used", gathered if len(answers) == 1 and answers[0].is_settled else None)
 
 
 def is_nonsense(meaning: Meaning, vector: Vectors) -> bool:
@@ -64,10 +75,3 @@ def weight_of(query: ShardQuery, gist: Gist) -> float:
     words = sum(dismax.matchers[0].weight for dismax in query.scored if dismax.share)
     possible = words + sum(pair.weight for pair in query.pairs) + sum(query.window.values())
     return weights.MEANING * possible * gist.ordinary_share * gist.words / (gist.words + weights.HALF_MEANING)
-
-
-def _survey(query: ShardQuery, asked: Similarity) -> ShardQuery:
-    """The same for every page, order and choice of facets to count."""
-    fields = query.fields and replace(query.fields, facets=(), order=())
-    meaning = replace(asked, survey=weights.NEAREST)
-    return replace(query, meaning=meaning, depth=0, facets=False, explain=False, sort="relevance", fields=fields)

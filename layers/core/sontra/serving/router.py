@@ -197,13 +197,17 @@ class Router:
         leading: tuple[tuple[Matcher, ...], ...],
     ) -> tuple[Results, Sequence[ShardAnswer]]:
         """Leaves in `planned` the query that was sent."""
-        use = None
+        query, use, gathered = replace(planned.query, leading=leading), None, None
         if planned.gist and self._vectors and (meaning := self.root().settings.meaning):
             from sontra.serving.fusion import fused
 
+            first = _ranking_only(query) if _is_deep(request) else query
             embed = partial(self._vectors.get, meaning, deadline=deadline)
-            planned.query, use = fused(planned, meaning, embed, partial(self._scatter, deadline=deadline))
-        results, answers = self._ask(request, replace(planned.query, leading=leading), deadline)
+            similarity, use, gathered = fused(
+                planned, meaning, embed, lambda asked: self._scatter(replace(first, meaning=asked), deadline)
+            )
+            planned.query, query = replace(planned.query, meaning=similarity), replace(query, meaning=similarity)
+        results, answers = self._ask(request, query, deadline, gathered)
         results.meaning = use
         return results, answers
 
@@ -220,21 +224,23 @@ class Router:
                 view = self.collection.views.fall_back(failed, error)
 
     def _ask(
-        self, request: SearchRequest, query: ShardQuery, deadline: Deadline
+        self, request: SearchRequest, query: ShardQuery, deadline: Deadline, first: Gathered | None = None
     ) -> tuple[Results, Sequence[ShardAnswer]]:
-        if query.has_hits and request.offset >= _DEEP and request.snippets:
-            ranking = replace(query.without_facets(), snippets_for=frozenset(), explain=False)
-            ranked, choices = self._gather(ranking, deadline)
+        """`first` is the answer of the first round, if that is known already."""
+        if query.has_hits and _is_deep(request):
+            ranked, choices = self._gather(_ranking_only(query), deadline, first)
             wanted = frozenset(hit.id for hit in page_of(ranked.answers, request))
-            query = replace(query, snippets_for=wanted, choices=choices)
-        gathered = self._gather(query, deadline)[0] if query.has_hits else Gathered([], [], [])
+            query, first = replace(query, snippets_for=wanted, choices=choices), None
+        gathered = self._gather(query, deadline, first)[0] if query.has_hits else Gathered([], [], [])
         results = merge(request, query, gathered)
         add_facets(results, query, gathered, partial(self._scatter, deadline=deadline))
         return results, gathered.answers
 
-    def _gather(self, query: ShardQuery, deadline: Deadline) -> tuple[Gathered, Choices | None]:
+    def _gather(
+        self, query: ShardQuery, deadline: Deadline, known: Gathered | None = None
+    ) -> tuple[Gathered, Choices | None]:
         """The answers with one hit for each group of duplicates; and the choices, if the regions had to be told."""
-        gathered = self._scatter(query, deadline)
+        gathered = known or self._scatter(query, deadline)
         answers, choices = collapse(gathered.answers, query.depth)
         if choices:
             return self._scatter(replace(query, choices=choices), deadline), choices
@@ -248,3 +254,11 @@ class Router:
             gathered = self.collection.scatter(replace(query, seconds=budget.left()), deadline)
         budget.spend(max((answer.seconds for answer in gathered.answers), default=0.0))
         return gathered
+
+
+def _is_deep(request: SearchRequest) -> bool:
+    return request.offset >= _DEEP and request.snippets
+
+
+def _ranking_only(query: ShardQuery) -> ShardQuery:
+    return replace(query.without_facets(), snippets_for=frozenset(), explain=False)

@@ -58,7 +58,7 @@ class Clusters:
         self._counts, self._owners = arrays.get(2), arrays.narrow(3).astype(np.uint32)
         self._firsts = self._counts.cumsum() - self._counts
         self._numbers = np.arange(len(self._counts), dtype=np.uint32)
-        self._all = DocumentSet.where(np.ones(len(self._counts), bool))
+        self._all = DocumentSet.full(len(self._counts))
         self.size = self._centroids.size + self._owners.nbytes + 150 * len(self._counts)
 
     def nearest(self, cache: Cache, query: QueryVector, allowed: DocumentSet) -> Reading[Nearest]:

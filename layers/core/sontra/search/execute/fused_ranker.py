@@ -1,7 +1,7 @@
 """Scores by words and by meaning together. All else that is done with a segment's hits need not know of meaning."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -15,14 +15,18 @@ from sontra.search.messages import Similarity
 class FusedRanker(Ranker):
     """Adds each near document's gain to its score, and makes hits of those that are near enough."""
 
-    def fuse(self, by_words: DocumentSet, nearest: Nearest, similarity: Similarity, factors: Sequence[str]) -> None:
-        """Before anything else, but for `Ranker.hits`, which gave `by_words`. `factors` are named in their order."""
+    @cached_property
+    def by_words(self) -> DocumentSet:
+        return super().hits()
+
+    def fuse(self, nearest: Nearest, similarity: Similarity, factors: Sequence[str]) -> None:
+        """Before anything but `matching` and `by_words`. `factors` are named in their order."""
+        by_words = self.by_words
         has_words = by_words.flags()[nearest.documents]
         kept = (nearest.similarities > similarity.floor) & (has_words | (nearest.similarities >= similarity.least))
-        kept &= not similarity.survey
         self._near = near = Nearest._make(column[kept] for column in nearest)
         has_words = has_words[kept]
-        self._near_set, self._by_words = DocumentSet.of(by_words.size, near.documents), by_words
+        self._near_set = DocumentSet.of(by_words.size, near.documents)
         self._parts = super().parts(near.documents)
         own = self._parts[:, -1 - len(factors) : -1]
         self._parts[~has_words, : -1 - len(factors)] = self._parts[~has_words, -1] = 0
@@ -39,11 +43,15 @@ class FusedRanker(Ranker):
         self._parts[:, -1] += gains
 
     def hits(self) -> DocumentSet:
-        return self._by_words.with_added(self._near.documents)
+        return self.by_words.with_added(self._near.documents)
 
     def best(self, hits: DocumentSet, depth: int, threshold: float = 0.0) -> list[tuple[float, int]]:
         among = (hits & self._near_set).listed()
-        near = zip(self._parts[self._near.documents.searchsorted(among), -1].tolist(), among.tolist(), strict=True)
+        scores = self._parts[self._near.documents.searchsorted(among), -1]
+        first = (-scores).argsort(kind="stable")[:depth]
+        near = list(zip(scores[first].tolist(), among[first].tolist(), strict=True))
+        if near and len(near) == depth:
+            threshold = max(threshold, near[-1][0])
         others = super().best(rest, depth, threshold) if (rest := hits - self._near_set) else []
         return sorted([*near, *others], key=lambda hit: (-hit[0], hit[1]))[:depth]
 

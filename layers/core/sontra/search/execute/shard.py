@@ -37,16 +37,17 @@ def search_shards(
     answer = ShardAnswer(counts=[0] * len(query.probes))
     if query.probes and searches:
         answer.counts = [sum(counts) for counts in zip(*(search.count_probes() for search in searches), strict=True)]
-    if query.fields and query.fields.facets:
+    is_ready = True
+    if query.meaning:
+        from sontra.search.execute.meaning import add_meaning
+
+        is_ready = add_meaning(answer, searches, query.meaning, whole)
+    if is_ready and query.fields and query.fields.facets:
         matches = [found for search in searches if (found := search.matches())]
         answer.fields = count_facets(
             cache, [search.fields for search in opened], matches, query.fields, whole, context.budget
         )
-    if query.meaning and query.meaning.survey:
-        from sontra.search.execute.meaning import add_survey
-
-        add_survey(answer, searches, query.meaning.survey)
-    elif not query.fields or query.fields.task == "search":
+    if is_ready and (not query.fields or query.fields.task == "search"):
         _add_hits(answer, searches, cache, context, whole)
     answer.seconds = query.seconds - context.budget.left()
     return answer
