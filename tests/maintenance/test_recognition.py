@@ -172,3 +172,32 @@ def test_tesseract_itself_reads_a_folder_of_scans(tmp_path):
         assert [hit.section_url.rpartition("/")[2] for hit in engine.search('"borrow five books"').hits] == [
             "b.tif#page=2"
         ]
+
+
+@pytest.mark.slow
+def test_notices_that_a_site_publishes_as_pictures_are_read(tesseract):
+    def picture(image, kind="JPEG"):
+        return Reply(saved(image, kind), headers={"Content-Type": f"image/{kind.lower()}"})
+
+    web = MadeUpWeb(
+        {
+            "/": page("notices " + links("/linked.jpg", "/photo.jpg", "/holiday", "/story", "/unlisted")),
+            "/holiday": page('<h1>Holiday</h1><img src="/shown.png"><img src="/small.png" width="90">'),
+            "/story": page(f'<p>{PROSE * 6}</p><img src="/illustration.jpg">'),
+            "/unlisted": page('<meta name="robots" content="noindex"><img src="/unlisted.jpg">'),
+            **dict.fromkeys(["/linked.jpg", "/small.png", "/illustration.jpg", "/unlisted.jpg"], picture(SHEET)),
+            "/shown.png": picture(SHEET.rotate(1), "PNG"),
+            "/photo.jpg": picture(SHEET.resize((1200, 900))),
+        }
+    )
+    web.add()
+    web.run()
+    web.minutes(2)
+    assert "--ocr" in explain(web.node(), web.ORIGIN + "/linked.jpg").reason
+    web.add(ocr=True)
+    web.run()
+    web.minutes(2)
+    assert tesseract.calls == 2
+    for path in ("/linked.jpg", "/shown.png"):
+        assert "tuition" in find_record(web.node(), web.ORIGIN + path).documents[0].text
+    assert "shape and size of a scanned sheet" in explain(web.node(), web.ORIGIN + "/photo.jpg").reason

@@ -18,7 +18,7 @@ from sontra.extract.html.page import read_page
 from sontra.extract.html.parsing import parse
 from sontra.extract.legacy_fonts import encoding_of, with_converted_text
 from sontra.extract.results import Extracted, Fetched, Unreadable
-from sontra.extract.scans.images import sheets_in
+from sontra.extract.scans.images import image_format, sheets_in
 from sontra.extract.sniffing import binary_format, media_type_of, text_format
 from sontra.records import Link
 from sontra.text.media_types import MEDIA_TYPES
@@ -123,5 +123,7 @@ def _asset(fetched: Fetched) -> Extracted:
 
 
 def _unsupported(fetched: Fetched) -> Unreadable:
+    if fetched.options.ocr and image_format(fetched.body):
+        return Unreadable("unsupported", "pictures that lack the shape and size of a scanned sheet are not supported")
     name = media_type_of(fetched.content_type) or extension_of(fetched.url) or "unknown"
     return Unreadable("unsupported", f"its format ({name}) is not supported")

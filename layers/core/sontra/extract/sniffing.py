@@ -7,9 +7,7 @@ from sontra.extract.addresses import extension_of
 from sontra.text.media_types import MEDIA_TYPES, media_type_for
 
 IMAGES = frozenset(("png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "bmp", "tif", "tiff", "heic"))
-_TIFF = frozenset(("tif", "tiff"))
-_SCANS_IN_FOLDERS = _TIFF | {"jpg", "jpeg", "png"}
-_READ = _TIFF.union(MEDIA_TYPES)
+_SCANS = frozenset(("tif", "tiff", "jpg", "jpeg", "png"))
 VIDEOS = frozenset(("mp4", "m4v", "webm", "ogv", "mov", "avi", "mkv", "mpg", "mpeg", "wmv", "flv"))
 _NOT_DOCUMENTS = re.compile(
     "ico|psd|eps|mp3|m4a|wav|ogg|flac|aac|wma|css|js|mjs|map|json|wasm|woff2?|ttf|otf|eot|zip|tar|tgz|gz|bz2|xz|zst|7z"
@@ -52,9 +50,9 @@ def worth_fetching(url: str) -> bool:
     return not (extension in IMAGES or extension in VIDEOS or _NOT_DOCUMENTS.fullmatch(extension))
 
 
-def may_be_scan(url: str, in_folder: bool) -> bool:
-    """Of images. A site's other images are nearly all photographs, which could be told only by fetching them all."""
-    return extension_of(url) in (_SCANS_IN_FOLDERS if in_folder else _TIFF)
+def may_be_scan(url: str) -> bool:
+    """Of images. Only its shape can tell it from a photograph."""
+    return extension_of(url) in _SCANS
 
 
 def inner_extension(url: str) -> str:
@@ -72,7 +70,7 @@ def unpacked_type(content_type: str, url: str) -> str:
 def size_limit(content_type: str, url: str) -> int:
     """The most bytes worth reading, after decompression; none where the header shows a recording or a picture."""
     media_type = media_type_of(content_type)
-    if media_type.startswith(("image/", "video/", "audio/", "font/")) and extension_of(url) not in _READ:
+    if media_type.startswith(("image/", "video/", "audio/", "font/")) and extension_of(url) not in MEDIA_TYPES:
         return 0
     if _BY_TYPE.get(media_type) == "html" and extension_of(url) not in MEDIA_TYPES.keys() - {"html"}:
         return limits.HTML_BYTES

@@ -70,7 +70,7 @@ class FolderFetcher:
             if self._public and path.name == _INDEX:
                 relative = relative.removesuffix(_INDEX)
             url = normalise(self._address + quote(os.fsencode(relative), UNESCAPED))
-            if url and (worth_fetching(url) or (self._reads_scans and may_be_scan(url, in_folder=True))):
+            if url and (worth_fetching(url) or (self._reads_scans and may_be_scan(url))):
                 lines.append(f"{url} {path.stat().st_ctime}\n")
         return FetchResponse(200, body="".join(lines).encode())
 

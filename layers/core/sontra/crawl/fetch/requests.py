@@ -18,6 +18,7 @@ from sontra.crawl.policy.scope import Scope
 from sontra.crawl.removal.moves import TEMPORARY
 from sontra.extract.addresses import normalise, parts_of
 from sontra.extract.results import EXTRACTOR
+from sontra.extract.sniffing import may_be_scan
 from sontra.ledger.urls import Role, Url
 
 DEFAULT_AGENT = "Sontra (site search crawler)"
@@ -170,7 +171,8 @@ class Requests:
         if cookie := cookies.header_for(url, headers.get("Cookie", "")):
             headers["Cookie"] = cookie
         access = Access(allowed_networks(self.scope.source), options.ca, options.verify_tls)
-        return FetchRequest(url, headers, access, options.timeout, _LIMITS.get(role))
+        limit = limits.DOCUMENT_BYTES if options.ocr and may_be_scan(url) else None
+        return FetchRequest(url, headers, access, options.timeout, _LIMITS.get(role, limit))
 
 
 def is_current(url: Url) -> bool:

@@ -50,7 +50,7 @@ class Scope:
     def role_for(self, url: str, role: Role) -> Role:
         """A link that leaves the scope may still be a document that the source takes along."""
         if role == "page" and self.options.linked_documents and not self.inside(url):
-            return "document" if extension_of(url) in _DOCUMENTS else role
+            return "document" if extension_of(url) in _DOCUMENTS or (self.options.ocr and may_be_scan(url)) else role
         return role
 
     def objection(self, url: str, role: Role = "page") -> str:
@@ -195,10 +195,15 @@ class Scope:
                 return f"it matches no include pattern of {other.location}"
         if self.source.folder and file_name(url) == "sontra.toml":
             return "it is Sontra's own configuration, which may hold credentials"
-        is_scan = self.options.ocr and may_be_scan(url, self.source.folder)
-        if not (is_scan or worth_fetching(url)) and (self.source.folder or extension_of(url) not in _ALSO_NAMES):
-            return "files of its type hold no text to read"
+        if not worth_fetching(url) and (objection := self._textless(url)):
+            return objection
         return "" if self.source.folder else _repeating(url)
+
+    def _textless(self, url: str) -> str:
+        if may_be_scan(url):
+            return "" if self.options.ocr else "it is a picture, and the source does not read scans (--ocr)"
+        is_name = not self.source.folder and extension_of(url) in _ALSO_NAMES
+        return "" if is_name else "files of its type hold no text to read"
 
 
 def _claimed_by(rival: Source) -> str:

@@ -19,6 +19,7 @@ from sontra.extract.html.links import read_links, resolve_all
 from sontra.extract.html.media import Media, find_media, linked_media, media_documents
 from sontra.extract.html.navigation import remove_navigation
 from sontra.extract.html.nosnippet import bracket_nosnippet, with_stretches
+from sontra.extract.html.notices import pictured_notices
 from sontra.extract.html.pagers import files_in_attributes, pages_by_number
 from sontra.extract.html.routes import Routes
 from sontra.extract.html.scripts import addresses_in_script, forwarding_in
@@ -58,7 +59,7 @@ def read_page(
     is_frameset = tree.body is None
     apply_changes(unread)
 
-    page, shown, contexts = _read_content(tree, head, fetched, encoding, links, is_rendered)
+    page, shown, contexts, notices = _read_content(tree, head, fetched, encoding, links, is_rendered)
     page = routes.with_anchors(page) if routes else page
     limit = snippet_limit([*directives, *fetched.headers.get("x-robots-tag", "").split("\n")], agent)
     page = replace(with_stretches(page), snippet_limit=limit)
@@ -66,10 +67,11 @@ def read_page(
     with_media = options.media and "noimageindex" not in rules
     refresh = parse_refresh(head.first("refresh") or fetched.headers.get("refresh", ""))
     others += refresh[1:] if refresh else ()
+    scans = () if "noindex" in rules or "noimageindex" in rules else resolve_all(notices, base, url)
     return Extracted(
         documents=(page, *(media_documents(shown, page) if with_media else ())),
         links=_described(links, contexts, may_be_quoted=limit is None and "noindex" not in rules),
-        found=tuple(filter(worth_fetching, resolve_all(others, base, url))),
+        found=(*filter(worth_fetching, resolve_all(others, base, url)), *scans),
         feeds=resolve_all(head.addresses("feed"), base, url),
         sitemaps=resolve_all(head.addresses("sitemap"), base, url),
         assets=assets,
@@ -104,7 +106,7 @@ def _read_content(
     encoding: str,
     links: dict[Link, LexborNode],
     is_rendered: bool,
-) -> tuple[Document, list[Media], dict[str, str]]:
+) -> tuple[Document, list[Media], dict[str, str], list[str]]:
     url, options, body = fetched.url, fetched.options, tree.body
     root = tree.root.attributes if tree.root else {}
     language = root.get("lang") or root.get("xml:lang") or head.first("content-language", "dc.language", "og:locale")
@@ -119,7 +121,7 @@ def _read_content(
     )
     if body is None:
         date = page_date(None, head, language, fetched)
-        return replace(page, title=title_of(head, (), url), language=language_of(language, ""), date=date), [], {}
+        return replace(page, title=title_of(head, (), url), language=language_of(language, ""), date=date), [], {}, []
     content, base = content_of(body, options, url), base_of(head, url)
     has_media = any(linked_media(links))
     if has_media or content.mem_id != body.mem_id:
@@ -129,7 +131,8 @@ def _read_content(
     date, abbreviations = page_date(body, head, language, fetched), abbreviations_in(content)
     text, headings = read_text(content)
     page = replace(page, title=title_of(head, headings, url, is_rendered), text=text, headings=headings, date=date)
-    return replace(page, language=language_of(language, text), abbreviations=abbreviations), shown, contexts
+    notices = pictured_notices(content, text) if options.ocr else []
+    return replace(page, language=language_of(language, text), abbreviations=abbreviations), shown, contexts, notices
 
 
 def _described(links: Iterable[Link], contexts: dict[str, str], may_be_quoted: bool) -> tuple[Link, ...]:

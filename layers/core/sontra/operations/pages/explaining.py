@@ -9,7 +9,7 @@ from sontra.crawl.frontier.routes import page_named
 from sontra.crawl.policy.claims import Claims
 from sontra.crawl.policy.scope import Scope
 from sontra.extract.addresses import extension_of, require_address
-from sontra.extract.sniffing import IMAGES, VIDEOS
+from sontra.extract.sniffing import IMAGES, VIDEOS, may_be_scan
 from sontra.ledger.bans import read_bans
 from sontra.ledger.hosts import Host, read_host
 from sontra.ledger.sources import Source, read_claims, read_sources
@@ -145,7 +145,8 @@ def _absent(url: str, scopes: list[Scope]) -> Explanation:
         return Explanation(url, "excluded", "Its host is outside the scope of every source.")
     scope, objection = near[0]
     if extension_of(url) in IMAGES | VIDEOS and scope.options.media and not scope.exclusion(url):
-        return Explanation(url, "unknown", _MEDIA, source=scope.source.label)
+        unread = f" If it is a scan, its text is not read: {objection}." * may_be_scan(url)
+        return Explanation(url, "unknown", _MEDIA + unread, source=scope.source.label)
     return Explanation(url, "excluded", _sentence(objection), source=scope.source.label)
 
 
