@@ -58,9 +58,11 @@ def recognised(number, *rows):
         scanned(printed(PROSE * 3, dpi=150), 3),
         SHEET.rotate(90, expand=True),
         (SHEET, text_layer(STAMP)),
+        (printed(PROSE, dpi=100), text_layer(f"{STAMP} " * 4, top=300)),
+        (printed(PROSE, dpi=100), text_layer("SAO Y; Phong Hanh chinh; Thoi gian ky: 16.08.2024 " * 20, top=300)),
         (SHEET, text_layer(MISREAD, visible=False)),
     ],
-    ids=["bare", "noisy", "sideways", "stamped", "misread"],
+    ids=["bare", "noisy", "sideways", "stamped", "short with stamps", "many stamps", "misread"],
 )
 def test_a_scan_is_noticed(page):
     found = extracted(scan_pdf(page), "tb-12.pdf")
@@ -74,13 +76,27 @@ def test_a_scan_is_noticed(page):
         ["A short page"],
         (SHEET, text_layer(PROSE * 3, visible=False)),
         (printed(PROSE, dpi=100), text_layer(PROSE, visible=False)),
+        (printed(PROSE, dpi=100), text_layer(PROSE, visible=False, top=710) + text_layer(STAMP, top=300)),
+        (photograph(60), text_layer(STAMP)),
         (photograph(60), text_layer("Our campus")),
         photograph(8),
         photograph(3),
         ruled(),
         scanned(printed("", dpi=150)),
     ],
-    ids=["empty", "short", "recognised", "short and recognised", "slide", "photograph", "gravel", "chart", "blank"],
+    ids=[
+        "empty",
+        "short",
+        "recognised",
+        "short and recognised",
+        "recognised and signed",
+        "signed photograph",
+        "slide",
+        "photograph",
+        "gravel",
+        "chart",
+        "blank",
+    ],
 )
 def test_other_pages_raise_no_alarm(page):
     assert extracted(scan_pdf(page)).needs == ""
@@ -210,3 +226,31 @@ def test_specks_and_doubtful_lines_are_left_out():
         f"5\t1\t1\t1\t{line}\t1\t{100 * at}\t0\t90\t30\t{sure}\t{text}\n" for at, (line, sure, text) in enumerate(words)
     )
     assert [line.text for line in reading_of("level\ttext\n" + tsv).lines] == ["Học phí"]
+
+
+def read_across(*rows):
+    """The lines of a page on which Tesseract has taken each row for one line. Cells are parted by "|"."""
+    tsv = ""
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row.split("|")):
+            for at, word in enumerate(cell.split()):
+                tsv += f"5\t1\t1\t1\t{number}\t1\t{1000 * column + 100 * at}\t{60 * number}\t90\t30\t96\t{word}\n"
+    return [line.text.replace("\t", "|") for line in reading_of(tsv).lines]
+
+
+def test_columns_of_running_text_are_read_one_after_the_other():
+    head, foot = (
+        "BỘ GIÁO DỤC VÀ ĐÀO TẠO|CỘNG HÒA XÃ HỘI CHỦ NGHĨA",
+        "Quy chế này có hiệu lực kể từ ngày ký và thay thế quy chế cũ.",
+    )
+    left = ["Bạn đọc được mượn tối đa năm", "cuốn sách trong thời gian ba", "tuần và có thể gia hạn thêm", "một lần."]
+    right = ["Phòng máy tính mở cửa từ bảy", "giờ sáng đến chín giờ tối các", "ngày trong tuần."]
+    rows = [*map("|".join, zip(left, right, strict=False)), left[-1]]
+    assert read_across(head, foot, *rows, foot) == [head, foot, *left, *right, foot]
+
+
+@pytest.mark.parametrize(
+    "row", ["Khoa Công nghệ thông tin|Phòng họp số hai tầng ba", "học phí|năm triệu đồng một học kỳ", "1|An|5.000"]
+)
+def test_a_table_stays_in_rows(row):
+    assert read_across(*[row] * 4) == [row] * 4

@@ -14,6 +14,7 @@ from pypdfium2 import raw
 from sontra.extract.formats.pdf_hidden import annotations_of, broad_paints
 from sontra.extract.formats.pdf_objects import Box, PageObject, activate, area, overlap
 from sontra.extract.legacy_fonts import encoding_of
+from sontra.text.vietnamese import fold
 
 Finding = Literal["", "scan", "garbled", "picture"]
 """A `garbled` page's own text is of no use. What little a `scan` has, such as a signature's stamp, is. A `picture` has
@@ -21,6 +22,10 @@ no text and does not look like print: it is worth reading, since it may be a poo
 
 _PICTURED_SHARE = 0.3
 _STAMP_LETTERS, _OUTLINED_LETTERS, _FEWEST_LETTERS = 600, 20, 40
+_MANY_STAMPS_LETTERS = 1500
+_STAMP = re.compile(
+    r"\b(?:ky boi|nguoi ky|(?:thoi gian|ngay) ky|sao y|(?:cong van|van ban) den|signed by|signature valid)\b"
+)
 _OUTLINE_SEGMENTS, _MOST_SHAPES = 500, 2000
 _PROOFS, _MOST_LOOKS = 2, 24
 _SURVEY_PIXELS = 1200
@@ -48,6 +53,8 @@ class Noticer:
             return ""
         is_misread = _is_misread(text[:_SAMPLE])
         letters = 0 if is_misread else sum(map(str.isalnum, text))
+        if is_pictured and letters <= _MANY_STAMPS_LETTERS and _is_stamped_on(objects, text):
+            is_misread, letters = False, 0
         if letters > _STAMP_LETTERS:
             return ""
         if not self._shows_more(page, objects, letters):
@@ -61,6 +68,17 @@ class Noticer:
         is_proof = _letters_shown(page, objects) > max(_FEWEST_LETTERS, 2 * letters)
         self._looks, self._proofs = self._looks + 1, self._proofs + is_proof
         return is_proof
+
+
+def _is_stamped_on(objects: Sequence[PageObject], text: str) -> bool:
+    """Whether its text is only stamps, however many. A layer that repeats the picture is invisible or under it."""
+    if not _STAMP.search(" ".join(fold(text.lower()).split())):
+        return False
+    pictures = ((area(one.box), at) for at, one in enumerate(objects) if one.kind == raw.FPDF_PAGEOBJ_IMAGE)
+    _, largest = max(pictures, default=(0, 0))
+    texts = ((at, one.handle) for at, one in enumerate(objects) if one.kind == raw.FPDF_PAGEOBJ_TEXT)
+    invisible = raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    return all(at > largest and raw.FPDFTextObj_GetTextRenderMode(handle) != invisible for at, handle in texts)
 
 
 def _letters_shown(page: pypdfium2.PdfPage, objects: Sequence[PageObject]) -> int:

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from sontra.errors import BadInput
+from sontra.extract.scans.columns import Cell, Row, in_reading_order
 from sontra.records import ScannedLine
 
 LANGUAGES = ("vie", "eng")
@@ -83,7 +84,7 @@ def reading_of(tsv: str) -> Reading:
         for row in rows
         if row[0] == _WORD and "".join(row[11:]).strip()
     ]
-    lines: list[ScannedLine] = []
+    lines: list[Row] = []
     sure = 0
     for _, grouped in groupby(words, lambda word: word.line):
         line = list(grouped)
@@ -92,12 +93,24 @@ def reading_of(tsv: str) -> Reading:
         top, bottom = min(word.top for word in line), max(word.top + word.height for word in line)
         if line[-1].left + line[-1].width - line[0].left > bottom - top:
             sure += sum(len(word.text) for word in line if word.confidence >= _SURE)
-        height = sorted(word.height for word in line)[len(line) // 2]
-        gaps = (after.left - word.left - word.width for word, after in pairwise(line))
-        spaces = ["", *("\t" if gap > _COLUMN_GAP * height else " " for gap in gaps)]
-        text = "".join(space + word.text for space, word in zip(spaces, line, strict=True))
-        lines.append(ScannedLine(text, line[0].left, (top + bottom) // 2, height))
-    return Reading(tuple(lines), sure, sum(len(word.text) for word in words))
+        lines.append(_cells_of(line, (top + bottom) // 2))
+    return Reading(tuple(in_reading_order(lines)), sure, sum(len(word.text) for word in words))
+
+
+def _cells_of(line: list[_Word], middle: int) -> Row:
+    height = sorted(word.height for word in line)[len(line) // 2]
+    cells = [[line[0]]]
+    for word, after in pairwise(line):
+        if after.left - word.left - word.width > _COLUMN_GAP * height:
+            cells.append([])
+        cells[-1].append(after)
+    return [
+        Cell(
+            ScannedLine(" ".join(word.text for word in cell), cell[0].left, middle, height),
+            cell[-1].left + cell[-1].width,
+        )
+        for cell in cells
+    ]
 
 
 def _is_noise(line: list[_Word]) -> bool:
