@@ -29,6 +29,9 @@ def needs(body):
         '<div ng-app="a"><p>{{ notice.title }}</p></div>',
         f'<h1>News</h1><p>The latest from us.</p><div id="news"></div>{FILLS}',
         f"{PROSE}<main></main>",
+        f'<div class="side">{PROSE}</div><div class="content">Đang tải dữ liệu...</div>',
+        '<h1>Timetable</h1><table><thead><tr><th>Course<th>Room</thead><tbody id="rows"></tbody></table>',
+        f'{PROSE}<table id="rows"><tr><th>Course<th>Room<tr><td colspan="2">Loading...</table>',
     ],
 )
 def test_a_shell_needs_rendering(body):
@@ -42,6 +45,10 @@ def test_a_shell_needs_rendering(body):
         '<div id="root"></div><script type="application/ld+json">{}</script>',
         f'<div id="root"><p>Rendered on the server.</p></div>{SCRIPT}',
         f'{PROSE}<div id="app"></div><p>Loading...</p>{SCRIPT}',
+        f'<div class="content">{PROSE}</div><div id="weather"><div class="content">Loading...</div></div>{SCRIPT}',
+        f'<table id="rows"><tr><th>Course<tr><td>Law</table>{SCRIPT}',
+        f'<table id="rows"><tr><th>Course<tr><th>Law</table>{SCRIPT}',
+        f"<p>No course is open.</p><table><tr><th>Course</table>{SCRIPT}",
         f"<h1>Loading</h1><p>Loading a table takes a lock.</p>{SCRIPT}",
         f'<p>A short notice.</p><div id="comments"></div>{SCRIPT}',
         f'<div id="text"><h1>Appendix</h1></div><div id="banner-place"></div>{SCRIPT}',
@@ -83,3 +90,12 @@ def test_a_route_that_names_a_section_is_no_other_page():
     found = rendered(body, f"{URL}#/one")
     assert [link.url for link in found.links] == [f"{URL}#/two"]
     assert [heading.anchor for heading in found.documents[0].headings] == ["/one?id=a", ""]
+
+
+@pytest.mark.parametrize(
+    ("link", "anchors"),
+    [("#/law", ["", ""]), ("/app/#!/law", ["", ""]), ("/other/#/law", ["", "fees"]), ("/app/law", ["", "fees"])],
+)
+def test_no_anchor_is_given_that_a_router_would_take_for_a_route(link, anchors):
+    found = rendered(f'<div id="app"><h1>Courses</h1><a href="{link}">Law</a><h2 id="fees">Fees</h2></div>', URL)
+    assert [heading.anchor for heading in found.documents[0].headings] == anchors

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from msgspec.structs import replace
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sontra.extract.addresses import is_route, with_route
+from sontra.extract.addresses import is_route, normalise, with_route
+from sontra.extract.html.shells import MOUNT_IDS
 from sontra.records import Document
 
 _SECTION = re.compile(r"([^?#]*)(?:\?id=|#)([^&]+)")
@@ -22,6 +23,7 @@ class Routes:
     def __init__(self, tree: LexborHTMLParser, base: str, url: str) -> None:
         self._base, self._url = base, url
         self._sections = dict(self._own_sections(tree))
+        self._is_routed = "#" in url or any(map(self._is_own_route, tree.css('a[href*="#/"],a[href*="#!"]')))
 
     def resolve(self, href: str, base: str) -> str | None:
         """The page that a link leads to."""
@@ -34,10 +36,16 @@ class Routes:
 
     def with_anchors(self, page: Document) -> Document:
         """A heading's anchor takes the place of all that follows the "#", so it must hold the route too."""
-        if not (self._sections or "#" in self._url):
-            return page
-        headings = (replace(one, anchor=self._sections.get(one.anchor, "")) for one in page.headings)
+        headings = (replace(one, anchor=self._anchor_for(one.anchor)) for one in page.headings)
         return replace(page, headings=tuple(headings))
+
+    def _anchor_for(self, name: str) -> str:
+        """A router takes any other anchor for a route. The place where the application is mounted is no section."""
+        return self._sections.get(name, "") if self._is_routed or name in MOUNT_IDS else name
+
+    def _is_own_route(self, link: LexborNode) -> bool:
+        page = (link.attrs.get("href") or "").partition("#")[0]
+        return not page.strip() or normalise(page, self._base) == self._url
 
     def _own_sections(self, tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
         names = {node.id for node in tree.css("[id]")}

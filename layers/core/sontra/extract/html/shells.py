@@ -26,14 +26,16 @@ _ASKS_FOR_SCRIPTS = re.compile(
     r"|javascript (?:is|must be) (?:required|disabled|enabled)",
     re.IGNORECASE,
 )
-_MOUNT_IDS = ("root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "swagger-ui")
+MOUNT_IDS = ("root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "swagger-ui")
 _MOUNTS = ",".join(
     [
-        *(f"#{name}" for name in (*_MOUNT_IDS, "application", "view", "main", "content", "main-content")),
+        *(f"#{name}" for name in (*MOUNT_IDS, "application", "view", "main", "content", "main-content")),
         *("main", "[role=main]"),
         *("app-root", "router-view", "router-outlet", "ui-view", "ng-view", "redoc", "[ng-view]", "[ui-view]"),
     ]
 )
+_CONTENT_NAMES = ("content", "main-content", "page-content", "main", "noi-dung", "noidung")
+_CONTENTS = ",".join(["article", *(f"{mark}{name}" for name in _CONTENT_NAMES for mark in "#.")])
 _TEMPLATES = "[ng-app],[data-ng-app],[ng-repeat],[v-for],[v-if],[v-cloak],[x-data],#app"
 _BINDING = re.compile(r"\{\{[^{}\n]{1,80}\}\}")
 _PLACES = "div[id],section[id],article,main,ul[id],ol[id],tbody[id],table[id],p[id]"
@@ -51,7 +53,7 @@ def is_shell(page: Document, body: LexborNode, head: Head, fetched: Fetched) -> 
         return False
     if len(page.text) > _BRIEF:
         main = body.css_first("main,[role=main]")
-        return bool(main and _is_vacant(main))
+        return bool(main and _is_vacant(main)) or _awaits_content(page, body) or _awaits_rows(body)
     lines = page.text.splitlines()
     # A search page has nothing to show until it is asked.
     if lines and _SEARCH.fullmatch(lines[0]) and body.css_first("form"):
@@ -60,7 +62,9 @@ def is_shell(page: Document, body: LexborNode, head: Head, fetched: Fetched) -> 
     said = [line for line in lines if line not in titles and not _is_placeholder(line)]
     if any(_is_placeholder(line) for line in lines if line not in titles or not said):
         return True
-    if any(map(_is_vacant, body.css(_MOUNTS))) or (_BINDING.search(page.text) and _is_template(body)):
+    if any(map(_is_vacant, body.css(_MOUNTS))) or _awaits_rows(body):
+        return True
+    if _BINDING.search(page.text) and _is_template(body):
         return True
     return _is_filled_by(head.scripts, body, is_bare=not said) or (not lines and not body.css_first(_SHOWN))
 
@@ -74,6 +78,20 @@ def _is_placeholder(line: str) -> bool:
 def _is_vacant(node: LexborNode) -> bool:
     text = " ".join(node.text().split())
     return _is_placeholder(text) if text else not node.css_first(_SHOWN)
+
+
+def _awaits_content(page: Document, body: LexborNode) -> bool:
+    """Whether every place that is named for the content says only that it is loading, and not just a widget's."""
+    if not any(map(_is_placeholder, page.text.splitlines())):
+        return False
+    places = [node for node in body.css(_CONTENTS) if not any(one.mem_id != node.mem_id for one in node.css(_CONTENTS))]
+    return bool(places) and all(_is_placeholder(" ".join(node.text().split())) for node in places)
+
+
+def _awaits_rows(body: LexborNode) -> bool:
+    """Whether a table has names for its columns, no rows, and an id by which a script can find it."""
+    named = (table for table in body.css("table:has(th)") if table.id or table.css_first("tbody[id]"))
+    return any(len(table.css("tr:has(th)")) == 1 and all(map(_is_vacant, table.css("td"))) for table in named)
 
 
 def _is_template(body: LexborNode) -> bool:
