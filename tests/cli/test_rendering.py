@@ -39,3 +39,12 @@ def test_hosts_are_taken_as_people_write_them():
 
 def test_no_render_ends_all_rendering():
     assert not amended_options(SourceOptions(render_all=True), {"render": False}, PLACE).renders
+
+
+@pytest.mark.browser
+def test_the_summary_names_the_host_to_allow(commands):
+    with (
+        Site() as other,
+        Site({"/": page(f'<div id="app"></div><script src="{other.url("/a.js")}"></script>')}) as site,
+    ):
+        assert f"add `--render-host 127.0.0.1:{other.port}`" in commands("crawl", site.url(), "--delay", 0, "--render")

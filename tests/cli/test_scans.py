@@ -42,7 +42,8 @@ def test_a_restored_scan_is_not_recognised_again(tmp_path, tesseract):
     (folder / "a.pdf").write_bytes(SCAN)
     run, other = Commands(tmp_path / "data"), Commands(tmp_path / "other")
     assert f"sontra crawl {folder} --ocr" in run("crawl", folder)
-    assert run("crawl", "--ocr", "--json")["status"]["causes"] == {}
+    summary = run("crawl", "--ocr", "--json")
+    assert (summary["recognised"], summary["status"]["causes"]) == (1, {})
     run("backup", tmp_path / "backup")
     other("restore", tmp_path / "backup")
     assert other("crawl", "--again", "--json")["status"]["causes"] == {}

@@ -4,6 +4,8 @@ from itertools import pairwise
 import pytest
 
 from sontra.operations.pages.explaining import explain
+from sontra.operations.pages.forgetting import forget, lift
+from sontra.operations.sources.managing import add_source
 from tests.support.applications import SCRIPT, data, shell
 from tests.support.crawling import Crawler
 from tests.support.site import Raw, Reply, Site, links, moved, page, text
@@ -141,3 +143,43 @@ def test_a_folders_page_reads_its_own_files_and_no_others(crawler, tmp_path):
         path.write_text(f'"{path.stem}"')
     crawler.crawl(folder, render=True)
     assert crawler.texts(folder.as_uri())["/index.html"] == "data"
+
+
+def test_a_page_that_lacks_its_content_is_counted_with_the_reason(crawler):
+    falls_back = 'show(await fetch("/private/a").then((reply) => reply.text(), () => "Không có dữ liệu"))'
+    pages = {
+        "/throws": shell('show("Đang tải..."); nope()'),
+        "/lost": page('<div id="root"></div><script src="/lost.js"></script>'),
+        "/falls-back": shell(falls_back),
+    }
+    with Site({"/": page(links(*pages)), "/robots.txt": text("User-agent: *\nDisallow: /private/"), **pages}) as site:
+        assert crawler.crawl(site.url(), render=True).status.causes == {"render_empty": 2, "render_blocked": 1}
+        for path, reason in zip(pages, ("nope is not defined", "answers 404", "robots.txt forbids"), strict=True):
+            assert reason in explain(crawler.node, site.url(path)).reason
+
+
+def test_a_page_loses_what_it_loaded_from_a_place_that_becomes_restricted(crawler):
+    script = 'show(await fetch("/s/pay").then((reply) => reply.text(), () => "Nothing"))'
+    with Site({"/public/": shell(script), "/s/": page("Staff"), "/s/pay": text("Salaries")}) as site:
+        crawler.crawl(site.url("/public/"), render=True)
+        assert crawler.texts(site.origin) == {"/public/": "Salaries"}
+        add_source(crawler.node, site.url("/s/"), {"groups": ["staff"], "delay": 0}, typed=True)
+        assert not crawler.row(site.url("/public/")).stored
+        crawler.crawl(site.url("/public/"))
+        assert crawler.texts(site.origin)["/public/"] == "Nothing" and site.paths.count("/s/pay") == 1
+
+
+def test_forgetting_an_application_takes_all_its_routes(crawler):
+    script = """show({"#/a": "Apples", "#/b": "Bicycles"}[location.hash] ?? '<a href="#/a">First</a>')"""
+    front = shell("""show('Front <a href="/app">App</a>')""")
+    with Site({"/": front, "/app": shell(script)}) as site:
+        crawler.crawl(site.url(), render=True)
+        assert sorted(crawler.texts(site.origin)) == ["/", "/app", "/app#/a"]
+        assert forget(crawler.node, site.url("/app")).also == [site.url("/app#/a")]
+        site.pages["/"] = shell("""show('Front <a href="/app#/b">New</a>')""")
+        site.log.clear()
+        crawler.again()
+        assert list(crawler.texts(site.origin)) == ["/"] and "/app" not in site.paths
+        lift(crawler.node, site.url("/app"))
+        crawler.again()
+        assert sorted(crawler.texts(site.origin)) == ["/", "/app", "/app#/a", "/app#/b"]

@@ -13,6 +13,7 @@ from sontra.crawl.policy.scope import Scope
 from sontra.crawl.render.messages import PageRequest
 from sontra.crawl.render.resources import MOST_REQUESTS, Resources
 from sontra.crawl.render.sharing import HostTurns, SharedReplies
+from sontra.crawl.render.withholding import Withholding
 from sontra.ledger.sources import Source, SourceOptions
 from sontra.ledger.urls import Url
 from tests.support.site import Reply, Site, moved, text
@@ -40,19 +41,20 @@ def visit(site):
     clock, turns = Clock(), defaultdict(HostTurns)
     shared = SharedReplies(clock)
 
-    def visit(rivals=(), **given):
+    def visit(claims=(), rows=(), **given):
         options = SourceOptions(**{"delay": 0, "allow_private": True} | given)
-        scope = Scope(Source("s", site.url("/app/"), site.url("/app/"), options=options, rivals=rivals))
+        scope = Scope(Source("s", site.url("/app/"), site.url("/app/"), options=options))
         requests = Requests(web, scope, "Sontra", lambda: None, Gates(), lambda *_: False)
-        page, is_forgotten = Url(site.url("/app/"), "s"), lambda url: url.endswith("/forgotten")
-        return Resources(page, requests, clock, shared, turns.__getitem__, is_forgotten, lambda: False, web)
+        page, rows = Url(site.url("/app/"), "s"), [Url(site.url("/forgotten"), forgotten=True), *rows]
+        withholding = Withholding(scope.source, claims, lambda urls: [row for row in rows if row.url in urls])
+        return Resources(page, requests, clock, shared, turns.__getitem__, withholding, lambda: False, web)
 
     with closing(HttpFetcher()) as web:
         yield visit
 
 
-def get(resources, url, kind="fetch", method="GET", **headers):
-    request = PageRequest(url, kind, method, headers)
+def get(resources, url, kind="fetch", method="GET", body=b"", **headers):
+    request = PageRequest(url, kind, method, headers, body)
     return resources.load(request) if resources.admits(request) else None
 
 
@@ -81,12 +83,14 @@ def test_the_longest_unused_reply_goes_first():
         ("/a", "ping", "POST"),
         ("/film.mp4", "fetch", "GET"),
         ("/forgotten", "fetch", "GET"),
+        ("/forgotten?t=1", "fetch", "GET"),
         ("/staff/list", "fetch", "GET"),
+        ("/STAFF//list.js", "script", "GET"),
     ],
 )
 def test_what_is_never_fetched(site, visit, path, kind, method):
     staff = Source("t", site.url("/staff/"), site.url("/staff/"), options=SourceOptions(groups=("staff",)))
-    assert get(visit(rivals=(staff,)), site.url(path), kind, method) is None
+    assert get(visit(claims=(staff,)), site.url(path), kind, method) is None
     assert site.page_paths == []
 
 
@@ -125,3 +129,70 @@ def test_a_page_has_a_limit_of_requests(site, visit):
     resources = visit()
     replies = [get(resources, site.url(f"/{number}")) for number in range(MOST_REQUESTS + 1)]
     assert replies[-1] is None and len(site.page_paths) == MOST_REQUESTS
+
+
+def claim(start, *groups):
+    return Source(start, start, start, options=SourceOptions(groups=groups))
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "path", "is_given"),
+    [
+        ((), {"/s/": ["staff"]}, "/s/pay", False),
+        ((), {"/": ["staff"]}, "/pay", False),
+        ((), {"/": ["staff"]}, "/app/news", True),
+        ((), {"/": ["staff"], "/static/": []}, "/static/a", True),
+        ((), {"/app/inner/": ["staff"]}, "/app/inner/pay", False),
+        (("staff",), {"/board/": ["board"]}, "/board/pay", False),
+        (("staff",), {"/other/": ["staff"]}, "/other/pay", True),
+        (("staff",), {"/public/": []}, "/public/news", True),
+    ],
+)
+def test_a_page_gets_only_what_its_own_readers_may_see(site, visit, own, others, path, is_given):
+    resources = visit([claim(site.url(start), *groups) for start, groups in others.items()], groups=own)
+    assert bool(get(resources, site.url(path))) == (path in site.paths) == is_given
+
+
+def test_other_groups_hold_on_an_allowed_host_and_for_a_linked_document(site, visit):
+    with Site({"*": text("data")}) as other:
+        staff = claim(other.url("/"), "staff")
+        linked = Url(site.url("/pay.pdf"), staff.id, role="document")
+        resources = visit([staff], [linked], render_hosts=(f"127.0.0.1:{other.port}",))
+        assert get(resources, other.url("/pay")) is get(resources, linked.url) is None
+        assert other.log == site.log == []
+
+
+@pytest.mark.parametrize("path", ["/s/pay", "/old"])
+def test_a_shared_reply_is_withheld_once_its_address_is(site, visit, path):
+    site.pages["/old"] = moved("/s/pay")
+    assert get(visit(), site.url(path)).body == b"data"
+    assert get(visit([claim(site.url("/s/"), "staff")]), site.url(path)) is None
+    assert get(visit(rows=[Url(site.url("/s/pay"), forgotten=True)]), site.url(path)) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "is_query"),
+    [
+        (b"{fees}", True),
+        (
+            b'{"query": "# All\\nquery Fees($y: Int) { fees(year: $y) }", "variables": {}, "operationName": "Fees"}',
+            True,
+        ),
+        (b'[{"query": "{a}"}, {"query": "{b}"}]', True),
+        (b'[{"query": "{a}"}, {"query": "mutation { markRead }"}]', False),
+        (b'{"query": "query A {a} mutation B {b}", "operationName": "B"}', False),
+        (b'{"extensions": {"persistedQuery": {"sha256Hash": "ab"}}}', False),
+        (b'{"read": true}', False),
+        (b"{}", False),
+        (b"action=logout", False),
+        (b"", False),
+    ],
+)
+def test_the_login_goes_with_a_post_only_if_that_is_a_graphql_query(site, visit, body, is_query):
+    assert bool(get(visit(headers={"X-Key": "secret"}), site.url("/api"), method="POST", body=body)) == is_query
+    assert len(site.page_paths) == is_query
+    assert get(visit(), site.url("/api"), method="POST", body=body)
+
+
+def test_a_post_cannot_stand_for_another_method(site, visit):
+    assert get(visit(), site.url("/a"), method="POST", **{"x-http-method-override": "DELETE"}) is None

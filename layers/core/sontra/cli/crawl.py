@@ -20,6 +20,7 @@ from sontra.cli.terminal import show, show_json, tell
 from sontra.cluster.source_mirror import mirror_sources
 from sontra.crawl.frontier.editing import refetch
 from sontra.crawl.frontier.overlaps import share_rules
+from sontra.crawl.render.admission import hosts_asked_for
 from sontra.errors import NotFound, SontraError
 from sontra.ledger.refusal import clear_refusal
 from sontra.ledger.sources import Source, read_sources
@@ -31,6 +32,7 @@ from sontra.operations.config.differences import Setup, changes_between
 from sontra.operations.config.reading import Configuration, read_configuration
 from sontra.operations.config.rehearsal import rehearsal_of
 from sontra.operations.pages.explaining import Explanation, explain
+from sontra.operations.pages.problems import list_problems
 from sontra.operations.sources.crawling import Progress, Summary, crawl_until_done
 from sontra.operations.sources.managing import add_or_refresh, change_sources, recrawl_source
 from sontra.operations.sources.options import CUMULATIVE, without_removals
@@ -152,8 +154,13 @@ def _crawl(node: Node, pages: list[Page], progress: Progress) -> tuple[Summary, 
     if targets := [url.url for url in read_urls(node, list(filter(None, moved))) if url and url.source]:
         refetch(node, targets)
         more = crawl_until_done(node, progress)
-        summary = replace(more, fetched=summary.fetched + more.fetched, published=summary.published + more.published)
+        totals = {name: getattr(summary, name) + getattr(more, name) for name in ("fetched", "published", "recognised")}
+        summary = replace(more, **totals)
     return summary, [(new, old.indexed and not new.indexed) for old, new in zip(before, after, strict=True)]
+
+
+def _hosts_to_allow(node: Node) -> list[str]:
+    return hosts_asked_for(problem.reason for problem in list_problems(node, cause="render_blocked", limit=100))[:5]
 
 
 @click.command("crawl")
@@ -182,17 +189,22 @@ def crawl_command(
         with progress_line() as progress:
             summary, visits = _crawl(engine.node, pages, progress)
         unfilled = unfilled_fields(engine.node)
+        hosts = _hosts_to_allow(engine.node) if "render_blocked" in summary.status.causes else []
     for source, name in unfilled:
         tell(f"No page has a value for the field `{name}` of {source.label}. Give it a rule, as in '{name}=css:.price'")
     if as_json:
         show_json(summary)
     show_summary(summary, time.monotonic() - began, results=not as_json)
+    if hosts:
+        flags = " ".join(f"--render-host {host}" for host in hosts)
+        tell(f"Pages lack scripts or data from other hosts. If you trust those, add `{flags}`")
     for page, _ in visits:
         tell(f"{page.url}: {page.reason}")
     for page, has_left in visits:
         # A build names a page that it has deleted, so that it leaves.
         if page.state != "complete" and not (has_left and page.cause == "not_found"):
-            raise SontraError(f"{page.url} could not be fetched" + ", and has left the index" * has_left)
+            step = "rendered" if page.cause == "render_failed" else "fetched"
+            raise SontraError(f"{page.url} could not be {step}" + ", and has left the index" * has_left)
     wanted = {source.id for source in named if isinstance(source, Source) and source.state == "active"}
     if wanted and wanted <= set(summary.unread):
         raise SontraError("no source could be read")

@@ -47,7 +47,8 @@ _CAUSES = {
     "no_text": "without readable text, indexed by name",
     "needs_render": "pages that need JavaScript, which --render reads",
     "render_failed": "pages that could not be rendered",
-    "render_blocked": "pages that stay empty, as they were refused a script or data",
+    "render_blocked": "pages that lack their content, as they were refused a script or data",
+    "render_empty": "pages that stay empty when they are rendered",
     "needs_ocr": "files with scanned pages, which --ocr reads",
     "ocr_failed": "files with scanned pages that could not be recognised",
     "trap": "at the edge of a trap, links not followed",
@@ -92,6 +93,8 @@ def show_summary(summary: "Summary", seconds: float, results: bool = True) -> No
         show(
             f"Fetched {counted(summary.fetched, 'URL')} in {seconds:.1f} s; {summary.published:,} new, changed or gone"
         )
+        if summary.recognised:
+            show(f"Read {counted(summary.recognised, 'scanned page')}")
         show(f"Searchable: {counted(status.documents, 'document')}")
         show(f"URLs: {describe_urls(status.urls)}")
         show_causes(status.causes)

@@ -208,7 +208,7 @@ class Visit:
         changed = seen.content != claimed.seen.content or not claimed.stored
         cause, detail = ("no_text", _NO_TEXT) if extracted.textless else ("", "")
         if self.rendering and self.rendering.read:
-            cause = "render_blocked" if self.rendering.is_blocked else cause
+            cause = self.rendering.cause or cause
             detail = "; ".join(filter(None, [detail, self.rendering.remark]))[:_LONGEST_DETAIL]
         after = self._after(reply.status, changed, cause=cause, detail=detail, seen=seen, moved_to="", withdrawn=0)
         outcome = Outcome(claimed, replace(after, indexed=bool(documents), stored=True, needs=extracted.needs))

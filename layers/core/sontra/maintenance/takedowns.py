@@ -166,7 +166,10 @@ def _examine(node: Node, shard_copies: Sequence[ShardCopy], bans: Sequence[Ban])
         if ban.is_address and not ban.traced:
             targets += index_spellings(ban.url, starts)
         rows = read_urls(node, [url for url in targets if url != kept])
-        aliases |= dict.fromkeys([*copies, *(naming or ()), *(row.url for row in rows if row and row.source)], ban)
+        routes = [key for key, one in showing.items() if one.source and key.startswith(f"{ban.url}#")]
+        aliases |= dict.fromkeys(
+            [*copies, *routes, *(naming or ()), *(row.url for row in rows if row and row.source)], ban
+        )
     return aliases
 
 

@@ -65,7 +65,8 @@ def finish_crawl(
         found = explain(node, page)
         is_gone = found.cause == "not_found" and not found.indexed
         if found.state != "complete" and not (is_gone and indexed):
-            raise (NotFound if is_gone else Unavailable)(f"{page} could not be fetched: {found.reason}")
+            step = "read" if found.cause == "render_failed" else "fetched"
+            raise (NotFound if is_gone else Unavailable)(f"{page} could not be {step}: {found.reason}")
     elif source.id in summary.unread:
         raise Unavailable(f"cannot read {status.problem}")
     return Crawled(source.id, status.pages, status.urls.error, status.causes)

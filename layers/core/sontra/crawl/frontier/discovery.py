@@ -86,12 +86,19 @@ class Discovery:
             depth, known = page.depth + outlink.step, self._depths.get(outlink.url)
             if known is not None and (depth >= known or not limited) and not _is_news(page, outlink):
                 continue
+            if "#" in outlink.url and self._is_forgotten(outlink.url.partition("#")[0], page):
+                continue
             if candidate := self._admit(page, outlink, depth):
                 found.append(candidate)
             elif outlink.role == "page" and outlink.url.startswith("http") and not self.scope.has_host(outlink.url):
                 self._depths[outlink.url] = 0
                 self.skip(outlink.url)
         return found
+
+    def _is_forgotten(self, application: str, page: Url) -> bool:
+        """A route is fetched at its application's address, and goes with that."""
+        is_own = page.url.partition("#")[0] == application
+        return not is_own and any(row and row.forgotten for row in read_urls(self._node, [application]))
 
     def _admit(self, page: Url, outlink: Outlink, depth: int) -> _Candidate | None:
         # Where sources overlap, a page has one owner, but its links serve every source that covers it.

@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from sontra.cluster.source_mirror import mirror_sources
 from sontra.crawl.frontier.field_rules import announce_field_rules
 from sontra.crawl.frontier.pin_groups import announce_pin_groups
-from sontra.crawl.frontier.revisiting import apply_rules, reopen_hosts
+from sontra.crawl.frontier.revisiting import apply_rules, reopen_hosts, take_out
 from sontra.crawl.policy.scope import Scope, first_match
+from sontra.crawl.render.admission import may_load_from
 from sontra.ledger.sources import Source, SourceOptions, change_source, read_claims, read_sources
+from sontra.ledger.urls import urls_of
 from sontra.node import Node
 
 
@@ -25,8 +27,8 @@ def overlaps_of(source: Source, sources: Sequence[Source]) -> tuple[Source, ...]
 
 
 def rivals_of(source: Source, claims: Sequence[Source]) -> tuple[Source, ...]:
-    others = (other for other in claims if other.id != source.id)
-    rivals = (other for other in others if other.options.groups != source.options.groups and _meet(source, other))
+    others = (other for other in claims if other.id != source.id and other.options.groups != source.options.groups)
+    rivals = (other for other in others if _meet(source, other) or _may_load(source, other))
     return tuple(map(_extent_of, rivals))
 
 
@@ -39,6 +41,10 @@ def share_rules(node: Node) -> None:
             changed = change_source(node, source.id, partial(replace, overlaps=overlaps, rivals=rivals))
             mirror_sources(node)
             reopen_hosts(node, source.id, recall=True)
+            if _restricted(changed) - _restricted(source):
+                # Their scripts may have put what is now restricted into their text.
+                rendered = (url for url in urls_of(node, source.id) if url.claim or (url.stored and url.seen.rendered))
+                take_out(node, source.id, rendered)
             if binding_rules(changed) != binding_rules(source):
                 apply_rules(node, changed)
     announce_field_rules(node)
@@ -49,6 +55,21 @@ def binding_rules(source: Source) -> tuple[list[Source], tuple[Source, ...]]:
     """What it has of the others' rules, but for their fields, which need no page fetched again."""
     others = (replace(other, options=replace(other.options, fields={})) for other in source.overlaps)
     return [other for other in others if _has_rules(other.options)], source.rivals
+
+
+def _may_load(source: Source, other: Source) -> bool:
+    """Whether the source's rendered pages can reach the addresses of a restricted one."""
+    if not (source.options.renders and other.options.groups):
+        return False
+    places = (source.start, *(f"https://{host}/" for host in source.options.render_hosts))
+    is_near = other.start.startswith("http") and any(map(Scope(other).is_site_of, places))
+    return is_near or may_load_from(Scope(source), other.start)
+
+
+def _restricted(source: Source) -> set[tuple[str, str]]:
+    """The places that its rendered pages must keep out of."""
+    rivals = source.rivals if source.options.renders else ()
+    return {(one.start, repr(one.options)) for one in rivals if one.options.groups}
 
 
 def _extent_of(source: Source) -> Source:

@@ -40,8 +40,8 @@ _UNUSED_FEATURES = (
 _INHERITED = ("PATH", "HOME", "TMPDIR", "TEMP", "LANG", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "SYSTEMROOT")
 _NO_EXTRA = "rendering needs Playwright. Install it with `pip install '.[render]'` in Sontra's folder"
 _NO_PROGRAM = (
-    "rendering needs Chromium, which is not on the path. Install it (`apt install chromium`, `dnf install chromium` "
-    "or `brew install --cask google-chrome`), or set SONTRA_CHROMIUM to the program"
+    "rendering needs Chromium, but {}. Install it (`apt install chromium`, `dnf install chromium` "
+    "or `brew install --cask google-chrome`). If it lies elsewhere, set SONTRA_CHROMIUM to the program"
 )
 
 
@@ -51,7 +51,8 @@ def require_chromium() -> str:
     program = next(filter(None, map(shutil.which, [named] if named else _NAMES)), "")
     lacking = [] if find_spec("playwright") and find_spec("psutil") else [_NO_EXTRA]
     if not program:
-        lacking.append(f"SONTRA_CHROMIUM is {named!r}, which is no program. {_NO_PROGRAM}" if named else _NO_PROGRAM)
+        where = f"SONTRA_CHROMIUM names {named}, which is no program" if named else "it is not on the path"
+        lacking.append(_NO_PROGRAM.format(where))
     if lacking:
         raise BadInput("; ".join(lacking))
     return program

@@ -47,6 +47,8 @@ class Snapshot(NamedTuple):
     """Where the page tried to send its visitor."""
     is_late: bool = False
     """Its time ran out before it had settled."""
+    error: str = ""
+    """The first that its scripts did not catch."""
 
 
 class Rendering(NamedTuple):
@@ -55,8 +57,8 @@ class Rendering(NamedTuple):
     markup: bytes = b""
     read: Extracted | None = None
     remark: str = ""
-    is_blocked: bool = False
-    """It stayed empty, and was refused a script or some data."""
+    cause: str = ""
+    """`render_blocked` or `render_empty`, if it lacks its content."""
     failure: str = ""
     is_deferred: bool = False
     """This worker has no browser."""

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections import defaultdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -13,13 +14,14 @@ from sontra.crawl.render.chromium import require_chromium
 from sontra.crawl.render.messages import RenderFailure, Rendering, RenderJob, Snapshot
 from sontra.crawl.render.resources import Resources
 from sontra.crawl.render.sharing import HostTurns, SharedReplies
+from sontra.crawl.render.withholding import Withholding
 from sontra.crawl.session import HostSession
 from sontra.errors import BadInput
 from sontra.extract.addresses import normalise, parts_of
 from sontra.extract.content import extract_fetched
 from sontra.extract.decoding import decode
 from sontra.extract.results import Extracted, Fetched, Unreadable
-from sontra.ledger.sources import SourceOptions
+from sontra.ledger.sources import SourceOptions, read_claims
 from sontra.ledger.urls import Url, host_of, read_urls
 from sontra.node import Node
 
@@ -92,15 +94,13 @@ class Renderer:
             with self._lock:
                 return self._turns[url.source, host]
 
-        def is_forgotten(address: str) -> bool:
-            return any(row and row.forgotten for row in read_urls(self._node, [address]))
-
         def is_over() -> bool:
             return url not in session.pacer.in_flight
 
         own, origin = turns_at(url.host), parts_of(url.url).origin
         own.rules[origin], own.last_ended = session.robots[origin], self._node.clock.now()
-        return Resources(url, requests, self._node.clock, self._shared, turns_at, is_forgotten, is_over, self._web)
+        withholding = Withholding(requests.scope.source, read_claims(self._node), partial(read_urls, self._node))
+        return Resources(url, requests, self._node.clock, self._shared, turns_at, withholding, is_over, self._web)
 
 
 def _new_browser() -> "Browser":
@@ -138,9 +138,20 @@ def _judged(url: Url, snapshot: Snapshot, read: Extracted, resources: Resources)
             raise RenderFailure(_first_of(resources.failed))
         if snapshot.is_late:
             raise RenderFailure(f"it had not finished loading within {resources.requests.scope.options.timeout:g} s")
-    lacking = resources.refused | resources.failed
-    remark = f"it was rendered without {_first_of(lacking)}" if lacking else "it was rendered"
-    return Rendering(snapshot.markup, read, remark, is_blocked=is_empty and bool(lacking))
+    is_blocked = bool(resources.refused) if is_empty else resources.was_refused_data and len(text) < _STUB_CHARACTERS
+    has_lost_text = url.indexed and url.seen.rendered and len(text) < url.seen.size / 2
+    if is_empty and has_lost_text and snapshot.error and not (is_blocked or resources.missing):
+        raise RenderFailure(f"a script failed with {snapshot.error}")
+    cause = "render_blocked" if is_blocked else "render_empty" if is_empty else ""
+    return Rendering(snapshot.markup, read, _remark(snapshot, resources, is_empty), cause)
+
+
+def _remark(snapshot: Snapshot, resources: Resources, is_empty: bool) -> str:
+    if lacking := resources.refused | resources.failed | resources.missing:
+        return f"it was rendered without {_first_of(lacking)}"
+    if is_empty and snapshot.error:
+        return f"it was rendered, but stayed empty: a script failed with {snapshot.error}"
+    return "it was rendered, but stayed empty" if is_empty else "it was rendered"
 
 
 def _first_of(reasons: dict[str, str]) -> str:

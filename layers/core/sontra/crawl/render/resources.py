@@ -18,6 +18,7 @@ from sontra.crawl.policy.robots import Closed, RobotsRules, read_rules
 from sontra.crawl.render import admission
 from sontra.crawl.render.messages import PageRequest
 from sontra.crawl.render.sharing import HostTurns, Result, SharedReplies
+from sontra.crawl.render.withholding import Withholding
 from sontra.extract.addresses import normalise, parts_of
 from sontra.ledger.urls import Url, host_of
 from sontra.ports import Clock
@@ -38,7 +39,7 @@ class Resources:
     clock: Clock
     shared: SharedReplies
     turns_at: Callable[[str], HostTurns]
-    is_forgotten: Callable[[str], bool]
+    withholding: Withholding
     is_over: Callable[[], bool]
     web: Fetcher
     """For other hosts, which a folder's fetcher cannot reach."""
@@ -46,6 +47,9 @@ class Resources:
     """The scripts and data that it was not given, each with the reason."""
     failed: dict[str, str] = field(default_factory=dict)
     """The same, where the reason may pass."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """The same, where the server has no such thing."""
+    was_refused_data: bool = False
     overloaded: FetchResponse | None = None
     """The reply by which the page's own host asked for a pause."""
     error: Exception | None = None
@@ -83,7 +87,7 @@ class Resources:
     def load(self, request: PageRequest) -> FetchResponse | None:
         request = self._real(request)
         try:
-            result = self._shared(request) if request.method == "GET" else self._follow(request)
+            result = self._follow(request)
         except Exception as error:
             self.error = error
             return None
@@ -109,7 +113,18 @@ class Resources:
             (self.failed if result.cause in _PASSING else self.refused)[url] = result.detail
         elif result.status >= 400:
             is_passing = result.status >= 500 or result.status in (408, 429)
-            (self.failed if is_passing else self.refused)[url] = f"the server answers {result.status}"
+            reasons = self.failed if is_passing else self.missing if result.status in (404, 410) else self.refused
+            reasons[url] = f"the server answers {result.status}"
+        self.was_refused_data |= request.kind in admission.DATA and url in self.refused
+
+    def _checked(self, request: PageRequest) -> Result:
+        """A reply that another page was given is judged anew, since its address may have been withheld meanwhile."""
+        url, scope = normalise(request.url) or "", self.requests.scope
+        if reason := self._objection(request.url) or self.withholding.reason(url):
+            return FetchFailure(_REFUSED, reason)
+        if admission.may_change_site(request, bool(scope.options.headers) and scope.trusts(url)):
+            return FetchFailure(_REFUSED, f"its {request.method} might change the site")
+        return self._shared(request) if request.method == "GET" else self._fetch(request)
 
     def _shared(self, request: PageRequest) -> Result:
         """A site's pages have the same scripts, and often the same menu. At a request a second, that matters."""
@@ -118,18 +133,18 @@ class Resources:
         oldest = (0 if self.page.unsure else _DATA_SECONDS) if is_data else _CODE_SECONDS
 
         def is_kept(result: Result) -> bool:
-            if isinstance(result, FetchFailure) or result.status not in (200, 404):
+            if isinstance(result, FetchFailure) or result.status not in (200, 404, *REDIRECTS):
                 return False
             headers = result.headers
             return not (is_data and ("set-cookie" in headers or _NOT_SHARED.search(headers.get("cache-control", ""))))
 
         key = self.page.source, request.url, tuple(variant)
-        return self.shared.get(key, oldest, partial(self._follow, request), is_kept)
+        return self.shared.get(key, oldest, partial(self._fetch, request), is_kept)
 
     def _follow(self, request: PageRequest) -> Result:
         """The browser would follow a redirect without asking, so it is given only the end of the way."""
         for _ in range(limits.REDIRECTS):
-            result = self._fetch(request)
+            result = self._checked(request)
             if isinstance(result, FetchFailure) or result.status not in REDIRECTS or "location" not in result.headers:
                 return result
             if not (target := normalise(result.headers["location"], request.url)):
@@ -144,8 +159,6 @@ class Resources:
 
     def _fetch(self, request: PageRequest) -> Result:
         url = normalise(request.url) or ""
-        if reason := self._objection(request.url):
-            return FetchFailure(_REFUSED, reason)
         if self._made >= MOST_REQUESTS or self._received >= _MOST_BYTES or len(request.body) > _MOST_SENT:
             return FetchFailure(_REFUSED, f"a page may make {MOST_REQUESTS} requests, for {_MOST_BYTES:,} bytes")
         self._made += 1
@@ -154,8 +167,6 @@ class Resources:
             return FetchFailure("closed", rules.reason)
         if not rules.allow(url):
             return FetchFailure(_REFUSED, f"robots.txt forbids it in {rules.rule_against(url)}")
-        if self.is_forgotten(url):
-            return FetchFailure(_REFUSED, "it was taken down")
         # As it was written, since `normalise` drops parameters that the server may need; but without any login.
         origin = parts_of(url).origin
         written = origin + "/" + request.url.partition("#")[0].split("/", 3)[3]

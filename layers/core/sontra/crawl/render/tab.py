@@ -16,6 +16,7 @@ from sontra import limits
 from sontra.crawl.fetch.fetcher import FetchResponse
 from sontra.crawl.render.messages import PageRequest, RenderFailure, RenderJob, Snapshot
 from sontra.crawl.render.settling import TICK, PageState, Settling
+from sontra.extract.labels import one_line
 from sontra.threads import in_background
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ _GRACE = 5
 _LONGEST = 600
 """Seconds with the hosts' delays included, which must fit in one run of the function."""
 _LOADS = 3
+_LONGEST_ERROR = 120
 _AT_ONCE = 6
 _MOST_ASKED = 5000
 _POLICY = "sandbox allow-scripts allow-same-origin; frame-src 'none'; object-src 'none'"
@@ -42,19 +44,23 @@ class Tab:
         self._asking: set[str] = set()
         self._spent = 0.0
         self._loads = self._asked = 0
-        self._went_to = ""
+        self._went_to = self._error = ""
 
     async def render(self, context: BrowserContext) -> Snapshot:
         await context.add_init_script(_PRELUDE)
         await context.route("**/*", self._answer)
         page = await context.new_page()
         page.on("crash", lambda _: self.has_crashed.set())
+        page.on("pageerror", self._note_error)
         work = asyncio.create_task(self._read(page, await context.new_cdp_session(page)))
         try:
             await self._keep_time(work)
             return work.result()
         finally:
             work.cancel()
+
+    def _note_error(self, error: Error) -> None:
+        self._error = self._error or one_line(f"{error.name or 'Error'}: {error.message}", _LONGEST_ERROR)
 
     async def _keep_time(self, work: "asyncio.Task[Snapshot]") -> None:
         began = last = time.monotonic()
@@ -81,7 +87,7 @@ class Tab:
         markup = await _evaluate(session, f"__sontra.snapshot({json.dumps(self._job.url)}, {limits.HTML_BYTES})")
         if not isinstance(markup, str):
             raise RenderFailure(f"its content is broken, or larger than the limit of {limits.HTML_BYTES:,} bytes")
-        return Snapshot(markup.encode(errors="replace"), self._went_to, is_late)
+        return Snapshot(markup.encode(errors="replace"), self._went_to, is_late, self._error)
 
     async def _settles(self, page: Page, session: CDPSession) -> bool:
         """False if its time runs out first."""

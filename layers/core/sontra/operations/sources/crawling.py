@@ -31,6 +31,8 @@ class Summary(Struct, frozen=True):
     unread: list[str]
     """The ids of the sources of which nothing could be read."""
     status: Status
+    recognised: int = 0
+    """Scanned pages that were read."""
 
 
 def crawl_until_done(node: Node, progress: Progress | None = None, *, only: str = "") -> Summary:
@@ -47,7 +49,7 @@ def crawl_until_done(node: Node, progress: Progress | None = None, *, only: str 
         raise
     status = read_status(node)
     unread = [source.id for source in status.sources if source.problem and source.answers == answers.get(source.id)]
-    return Summary(crawl.dispatcher.fetched, crawl.dispatcher.changed, unread, status)
+    return Summary(crawl.dispatcher.fetched, crawl.dispatcher.changed, unread, status, crawl.recognised)
 
 
 class _Crawl:
@@ -58,6 +60,7 @@ class _Crawl:
         self.dispatcher = Dispatcher(node, _INDEX_EVERY)
         self.began = node.clock.now()
         self.urls = UrlCounts()
+        self.recognised = 0
 
     def run(self) -> None:
         for source in read_sources(self.node):
@@ -70,7 +73,8 @@ class _Crawl:
                 pass
             self.progress("ranking", self.urls)
             settle_and_release(self.node, embedding=self._tell_embedding)
-            if self._recognise():
+            if pages := self._recognise():
+                self.recognised += pages
                 self.progress("ranking", self.urls)
                 settle_and_release(self.node, embedding=self._tell_embedding)
             # Upkeep makes pages due again when it finds them lost with a bucket.

@@ -110,6 +110,7 @@ export const VIETNAMESE = {
   "Needs JavaScript": "Cần JavaScript",
   "Could not be rendered": "Không dựng được trang",
   "Refused a script or data": "Bị từ chối mã hoặc dữ liệu",
+  "Empty when rendered": "Vẫn trống sau khi chạy JavaScript",
   "Has scanned pages": "Có trang quét",
   "Crawler trap": "Bẫy thu thập",
   "Perhaps replaced": "Có thể đã bị thay",

@@ -29,6 +29,7 @@ const CAUSES = {
   needs_render: t("Needs JavaScript"),
   render_failed: t("Could not be rendered"),
   render_blocked: t("Refused a script or data"),
+  render_empty: t("Empty when rendered"),
   needs_ocr: t("Has scanned pages"),
   ocr_failed: t("Scan could not be recognised"),
   trap: t("Crawler trap"),
