@@ -3,7 +3,7 @@
 import re
 
 from sontra.extract.addresses import file_name, parts_of
-from sontra.text.chunks import as_seen
+from sontra.text.chunks import as_seen, plain_line
 
 TITLE_CHARACTERS = 300
 DESCRIPTION_CHARACTERS = 1000
@@ -14,7 +14,7 @@ _VIETNAMESE_LETTERS = re.compile("[\u1ea0-\u1ef9ơư]")
 
 
 def one_line(text: str | None, limit: int = TITLE_CHARACTERS) -> str:
-    return " ".join(as_seen(text[: 20 * limit]).split())[:limit] if text else ""
+    return plain_line(as_seen(text[: 20 * limit]))[:limit] if text else ""
 
 
 def name_of(url: str) -> str:

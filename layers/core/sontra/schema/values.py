@@ -36,7 +36,8 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ]|$)")
 _BOOLEANS = dict.fromkeys(("true", "yes", "có", "đúng"), True) | dict.fromkeys(("false", "no", "không", "sai"), False)
 _BOOLEANS |= {"1": True, "0": False}
 _UNACCENTED: dict[int, str | None] = {**dict.fromkeys(range(0x300, 0x370)), ord("đ"): "d"}
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u2060\ufeff"))
+_CONTROLS = [code for code in (*range(0x20), *range(0x7F, 0xA0)) if not chr(code).isspace()]
+_INVISIBLE = dict.fromkeys((*_CONTROLS, *map(ord, "\u00ad\u200b\u2060\ufeff")))
 
 
 def tidy(text: str) -> str:

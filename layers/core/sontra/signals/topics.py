@@ -14,6 +14,7 @@ from sontra.ports import ObjectStore
 from sontra.records import Document
 from sontra.settings import Settings, Topic
 from sontra.signals.topic_model import TopicModel, read_model, words_of
+from sontra.text.chunks import plain_line
 
 _NAME_CHARACTERS = 200
 _TITLE_WEIGHT = 3
@@ -23,7 +24,7 @@ _SHORT_WORDS = 100
 
 def topic_name(text: str) -> str:
     """A topic's path as it is stored. Filters take several topics separated by commas, so a name has none."""
-    levels = (" ".join(level.split()) for level in unicodedata.normalize("NFC", text).replace(",", " ").split("/"))
+    levels = map(plain_line, unicodedata.normalize("NFC", text).replace(",", " ").split("/"))
     name = "/".join(filter(None, levels))
     if not 0 < len(name) <= _NAME_CHARACTERS:
         raise BadInput(f"a topic's name must have 1 to {_NAME_CHARACTERS} characters, as in health/heart")

@@ -20,6 +20,12 @@ IN_TEXT = re.compile(f"[^{_SEPARATORS}]+")
 
 # Burmese and Khmer are written without spaces, and use it to part their words.
 _WRAPPING_POINT = re.compile("\u200b(?<![\u1000-\u109f\u1780-\u17ff].)")
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+def plain_line(text: str) -> str:
+    """With one space for each run of white space and control characters, and none at the ends."""
+    return " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
 
 
 def as_seen(text: str) -> str:

@@ -45,7 +45,7 @@ class _TextPart(NamedTuple):
 _TEXT_PARTS = (
     _TextPart("title", ("title",), lambda text: one_line(text, _TITLE_CHARACTERS)),
     _TextPart("text", _TEXT, _body),
-    _TextPart("filetype", ("filetype",), lambda text: text.strip(". ").lower()[:16]),
+    _TextPart("filetype", ("filetype",), lambda text: one_line(text).strip(". ").lower()[:16]),
     _TextPart("description", ("description",), lambda text: one_line(text, DESCRIPTION_CHARACTERS)),
     _TextPart(
         "keywords", ("keywords", "tags"), lambda text: one_line(text.replace("\n", ", "), DESCRIPTION_CHARACTERS)
