@@ -1,5 +1,6 @@
 import http.client
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from urllib.parse import urlsplit
 
@@ -88,3 +89,43 @@ def test_an_unread_reply_is_given_up(limits):
     with clients_of(**limits) as connect:
         client = connect(REQUEST)
         eventually(lambda: is_cut_off(client), 30)
+
+
+@pytest.mark.parametrize(
+    ("start", "status"),
+    [
+        (b"POST / HTTP/1.1\r\nContent-Length: 30000000\r\n\r\n", 413),
+        (b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1c9c380\r\n", 413),
+        (b"GET / HTTP/1.1\r\nX-Long: ", 431),
+        (b"what is this\r\n\r\n", 400),
+    ],
+)
+def test_a_client_that_sends_all_before_it_reads_gets_its_refusal(start, status):
+    with clients_of() as connect:
+        client = connect(start + LARGE)
+        with reply_on(client) as response:
+            assert response.status == status and b"error" in response.read()
+        assert client.recv(1) == b""
+
+
+def test_a_refused_client_cannot_send_for_ever():
+    with clients_of(idle_seconds=0.3) as connect:
+        client = connect(b"POST / HTTP/1.1\r\nContent-Length: 30000000\r\n\r\n")
+        eventually(lambda: is_cut_off(client), 30)
+
+
+@pytest.mark.parametrize("cut", [10, -2], ids=["in the headers", "in the body"])
+def test_stopping_closes_idle_connections_and_answers_a_request_that_is_still_coming(cut):
+    request = b"POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\nbody"
+    with closing(Server()) as server, ThreadPoolExecutor(1) as pool, ExitStack() as running:
+        running.enter_context(server.serving(application, 2))
+        address = server.socket.getsockname()
+        with socket.create_connection(address, 8) as sending, socket.create_connection(address, 8) as idle:
+            sending.sendall(request[:cut])
+            idle.sendall(request)
+            reply_on(idle).read()
+            stopping = pool.submit(running.pop_all().close)
+            assert idle.recv(1) == b""
+            sending.sendall(request[cut:])
+            assert reply_on(sending).read() == b"ok"
+            stopping.result()

@@ -47,11 +47,19 @@ class Channel:
         self.unsent = memoryview(b"")
         self._ahead = b""
         self._is_last = False
+        self._lingers = False
+        """After the last reply, what still comes is read and dropped. Closing sooner would reset the connection, and
+        the client would lose that reply: RFC 9112, section 9.6."""
         self._wait_anew()
 
     @property
     def buffered_bytes(self) -> int:
         return len(self.unsent) + (self.request.body_bytes_received if self.request else 0)
+
+    @property
+    def is_idle(self) -> bool:
+        """Between requests."""
+        return not (self.request or self.unsent or self._lingers)
 
     def deadline(self, limits: ClientLimits) -> float:
         """By the monotonic clock. A client that drips does not put it off."""
@@ -60,6 +68,8 @@ class Channel:
         if self.unsent:
             paced = self.waiting_since + limits.seconds + self._sent / limits.bytes_a_second
             return min(paced, self._sent_at + limits.idle_seconds)
+        if self._lingers:
+            return min(self._heard_at + limits.seconds, self._sent_at + limits.idle_seconds)
         if self._began is None:
             return self._sent_at + limits.idle_seconds
         return self._began + limits.seconds + self.buffered_bytes / limits.bytes_a_second
@@ -67,9 +77,14 @@ class Channel:
     def receive(self) -> None:
         if not (data := self.socket.recv(_READ_BYTES)):
             raise EOFError
-        self._parse(data)
+        if self._lingers:
+            self._heard_at = time.monotonic()
+        else:
+            self._parse(data)
 
     def reply(self, reply: Reply) -> None:
+        assert self.request
+        self._lingers = reply.is_last and bool(self._ahead or self.request.is_cut_short)
         self.request, self.is_waiting = None, False
         self.unsent, self._is_last = memoryview(reply.encode()), reply.is_last
         self._wait_anew()
@@ -80,9 +95,13 @@ class Channel:
         self._sent, self._sent_at = self._sent + sent, time.monotonic()
         # An empty slice would keep the whole reply.
         self.unsent = self.unsent[sent:] or memoryview(b"")
-        if not self.unsent and self._is_last:
+        if self.unsent:
+            return
+        if self._lingers:
+            self.socket.shutdown(socket.SHUT_WR)
+        elif self._is_last:
             raise EOFError
-        if not self.unsent and self._ahead:
+        elif self._ahead:
             self._parse(self._ahead)
 
     def say_late(self) -> None:
@@ -112,7 +131,7 @@ class Channel:
             self.socket.send(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     def _wait_anew(self) -> None:
-        self.waiting_since = self._sent_at = time.monotonic()
+        self.waiting_since = self._sent_at = self._heard_at = time.monotonic()
         self._sent = 0
         self._began = None
 

@@ -56,10 +56,10 @@ class Connections:
             self._ringer.send(b".")
 
     def drain(self) -> bool:
-        """Take no more, close the connections that are owed nothing, and say whether any is left."""
+        """Take no more, close the connections that are between requests, and say whether any is left."""
         self._watch(self._listener, 0)
         self._listener.close()
-        for channel in [channel for channel in self._channels if not (channel.is_waiting or channel.unsent)]:
+        for channel in [channel for channel in self._channels if channel.is_idle]:
             self._drop(channel)
         return bool(self._channels)
 

@@ -39,6 +39,11 @@ class Request(HTTPRequestParser):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(_LIMITS)
 
+    @property
+    def is_cut_short(self) -> bool:
+        """It was not read to its end. The parser leaves this header where it has not heeded it."""
+        return bool(self.error) or "TRANSFER_ENCODING" in self.headers
+
     def parse_header(self, header_plus: bytes) -> None:
         """Take an address with raw UTF-8 in it, which is what curl sends for `?q=học`."""
         if not header_plus.isascii():
@@ -89,8 +94,7 @@ def _call(application: WSGIApplication, request: Request, peer: str) -> Reply:
     head, has_body = _head(status, headers), not status.startswith(("204", "304"))
     if has_body and b"\ncontent-length:" not in head.lower():
         head += b"Content-Length: %d\r\n" % len(body)
-    # The parser leaves this header where it has not heeded it, so it is not known where the request ends.
-    is_last = request.connection_close or not request.version or "TRANSFER_ENCODING" in request.headers
+    is_last = request.connection_close or not request.version or request.is_cut_short
     return Reply(head, body if has_body and request.command != "HEAD" else b"", is_last)
 
 
