@@ -11,6 +11,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from sontra.operations.config.secrets import issue_group_key
 from sontra.settings import Profile
+from sontra.web.context import Context
 from tests.support.assistant import over_http, search_and_fetch
 from tests.support.handbook import EXPULSION, LONG, LONG_TEXT, RULES, SITE, STAFF
 from tests.support.web import SONTRA, served, with_settings
@@ -101,7 +102,9 @@ def test_only_the_engines_own_pages_may_call(web, headers, status):
 
 
 def test_the_operator_may_name_another_origin(engine):
-    with served(engine.node, origins=["https://chat.example"]) as web:
+    context = Context(engine.node)
+    with served(engine.node, context=context, origins=["https://chat.example"]) as web:
+        context.flush()
         sent = [web.send("POST", "/mcp", {"Origin": f"https://{name}.example"}, PING) for name in ("chat", "evil")]
     assert [reply.status for reply in sent] == [200, 403]
 

@@ -119,6 +119,23 @@ def test_a_worker_leaves_crawling_and_indexing_to_the_main_process_and_follows_i
         eventually(lambda: worker.status("/search", wiki) == 200)
 
 
+@pytest.mark.parametrize("finder", [0, 1], ids=["main", "worker"])
+def test_damage_that_one_process_meets_fails_health_in_all_until_it_is_mended(tmp_path, finder):
+    with two_processes(tmp_path) as (_, _, *lines):
+        sound = {path: path.read_bytes() for path in tmp_path.rglob("*.segment")}
+        for path, data in sound.items():
+            path.write_bytes(bytes(byte ^ 0x55 for byte in data))
+        assert lines[finder].status("/search?q=compost") == 500
+        other = lines[1 - finder]
+        status, body = other.send("/health")
+        assert status == 503 and "verify --repair" in body
+        assert lines[finder].send("/health") == (status, body)
+        for path, data in sound.items():
+            path.write_bytes(data)
+        eventually(lambda: other.status("/health") == 200)
+        assert lines[finder].status("/health") == 200
+
+
 def test_a_worker_that_dies_is_replaced(tmp_path):
     with two_processes(tmp_path) as (serving, pid, main, _):
         os.kill(pid, signal.SIGKILL)

@@ -34,7 +34,7 @@ class RegionalCollection:
         self._node = node
         self._shared_costs = SharedCosts(node, peers)
         self._staleness = StalenessCheck(node, roots)
-        self._health = HealthCheck(node, roots, peers)
+        self.health_check = HealthCheck(node, roots, peers)
 
     def root(self) -> Root:
         return self._staleness.root_for(self._current())
@@ -58,7 +58,7 @@ class RegionalCollection:
             here = self._search_here(snapshot, asked, deadline)
             gathered = here or self._search_everywhere(snapshot, asked, deadline)
         except (Damaged, Unavailable) as error:
-            self._health.record_failure(error, lambda: self.scatter(query, Deadline()))
+            self.health_check.record_failure(error, lambda: self.scatter(query, Deadline()))
             raise
         self._shared_costs.publish_if_due()
         if snapshot.root.membership.lacks_imports:
@@ -69,7 +69,7 @@ class RegionalCollection:
     def health(self) -> Health:
         """Raises where this router cannot search."""
         snapshot = self._measured()
-        self._health.require(snapshot)
+        self.health_check.require(snapshot)
         best = (self.peers.choose(held, time.monotonic()) for held in set(snapshot.replicas.values()))
         asked = [self.peers[region] for region in best if region and not self.peers[region].breaker.open]
         costs = [cost.total_ms for peer in asked if (cost := peer.estimate.cost)]

@@ -23,6 +23,8 @@ class HealthCheck:
         self._roots = roots
         self._checked, self._problem = -math.inf, ""
         self._failed_search: Callable[[], object] | None = None
+        self.on_doubt: Callable[[bool], None] = lambda is_in_doubt: None
+        """Is told of each failure and each verdict."""
 
     def record_failure(self, error: Damaged | Unavailable, search: Callable[[], object]) -> None:
         """Damage inside an object shows only to a search that reads that block, so the search becomes the check."""
@@ -30,6 +32,7 @@ class HealthCheck:
             self._failed_search = search
         if not self._problem:
             self._checked = -math.inf
+        self.on_doubt(True)
 
     def require(self, snapshot: Snapshot) -> None:
         """The message names no object and no shard, since anyone may ask."""
@@ -38,6 +41,7 @@ class HealthCheck:
             # While one probe checks, the others take the last verdict.
             self._checked = now
             self._problem = self._find_problem(snapshot)
+            self.on_doubt(bool(self._problem or self._failed_search))
         if self._problem:
             raise Unavailable(f"{self._node.region} cannot search: {self._problem}")
 

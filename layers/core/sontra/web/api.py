@@ -30,6 +30,7 @@ def fields(context: Context, request: Request) -> Response:
 
 
 def health(context: Context, request: Request) -> Response:
+    context.check_others()
     return json_reply(context.router.health())
 
 

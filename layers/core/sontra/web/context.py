@@ -43,12 +43,14 @@ class Context:
         self.search_meter = SearchMeter(node, writers)
         self.flush_all: Callable[[], None] = self.flush
         """Comes before the counts are read. A server puts one here that reaches all its processes."""
+        self.check_others: Callable[[], None] = lambda: None
+        """A server puts one here that raises if another of its processes cannot search."""
+        self.allows_origin: Callable[[str], bool] = lambda origin: False
+        """Whether the operator has named another site as one whose pages may use MCP."""
 
     def flush(self) -> None:
         self.query_counter.flush()
         self.search_meter.flush()
-        self.allows_origin: Callable[[str], bool] = lambda origin: False
-        """Whether the operator has named another site as one whose pages may use MCP."""
 
     def for_caller(self, caller: Caller) -> "Context":
         if caller == self.caller:

@@ -70,7 +70,7 @@ def _all_answering(
     with ExitStack() as running:
         shared = Shared(running.enter_context(nameless_file()))
         pool = Pool(plan, least, context, server.socket, file_origins, shared)
-        context.flush_all = pool.flush
+        context.flush_all, context.check_others = pool.flush, partial(pool.check_health, 0)
         running.callback(pool.stop)
         running.enter_context(answering(plan, context, server.socket, file_origins, shared))
         # So that all finish their requests side by side.

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 
 from msgspec import Struct
 
@@ -47,6 +48,7 @@ def answering(
     if shared:
         node.root_changes.share(shared.root_changes)
         limit.share(shared.clients, shared.locked)
+        context.router.collection.health_check.on_doubt = partial(shared.doubts.__setitem__, place)
         loads = Loads(shared.loads[: plan.processes], place)
     application = wsgi_app(
         context,

@@ -25,6 +25,7 @@ from sontra.web.server.shared import Shared
 
 _SAMPLES = 5
 """Of the load. It must have been there in most of them, so that one page's burst of requests starts nothing."""
+_HEALTH_SECONDS = 5
 _FLUSH_SECONDS = 5
 _LONGEST_PAUSE = 60
 
@@ -50,7 +51,7 @@ class Pool:
     ) -> None:
         self._plan, self._wanted, self._context = plan, least, context
         self._inherited = listener.fileno(), shared.file.fileno()
-        self._loads = Loads(shared.loads)
+        self._shared, self._loads = shared, Loads(shared.loads)
         self._samples = deque([0] * _SAMPLES, _SAMPLES)
         self._workers: dict[int, _Worker] = {}
         self._pause = self._start_at = 0.0
@@ -59,6 +60,7 @@ class Pool:
             "call": invoker.call,
             "send": invoker.send,
             "flush": self.flush,
+            "health": self.check_health,
             "origins": file_origins,
         }
 
@@ -68,6 +70,7 @@ class Pool:
                 _log.warning("worker %d ended with status %d, and will be replaced", process.pid, process.returncode)
                 del self._workers[place]
                 self._loads.forget(place)
+                self._shared.doubts[place] = False
                 self._hold_back()
         self._samples.append(self._loads.total())
         self._wanted = min(max(self._wanted, sorted(self._samples)[_SAMPLES // 2]), self._plan.processes)
@@ -91,6 +94,14 @@ class Pool:
         self._context.flush()
         for thread in asking:
             thread.join()
+
+    def check_health(self, asker: int) -> None:
+        """Raises if another process cannot search. Only the one that met a failure can tell whether it is over."""
+        for place in self._shared.in_doubt(asker):
+            if place == 0:
+                self._context.router.health()
+            elif worker := self._workers.get(place):
+                worker.link.call("health", timeout=_HEALTH_SECONDS)
 
     def ask_to_stop(self) -> None:
         for process, _ in self._workers.values():

@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -63,6 +64,11 @@ class FileOrigins:
         return origins
 
 
+def _check_others(link: Link, shared: Shared, place: int) -> None:
+    if shared.in_doubt(place):
+        link.call("health", place, timeout=_CALL_SECONDS)
+
+
 def work(plan: Plan, place: int, link: Link, listener: socket.socket, shared: Shared) -> None:
     target = Target(Path(plan.data), plan.stack)
     # Unlike an Event, this is safe in a signal's handler.
@@ -72,8 +78,9 @@ def work(plan: Plan, place: int, link: Link, listener: socket.socket, shared: Sh
         node = running.enter_context(engine).node_of(plan.region)
         context = Context(node, writers=plan.processes)
         context.flush_all = lambda: link.call("flush", timeout=_CALL_SECONDS)
+        context.check_others = partial(_check_others, link, shared, place)
         running.enter_context(server_log(target, plan.log, plan.region))
-        link.open({"flush": context.flush}, on_end=lambda: stops.put(None))
+        link.open({"flush": context.flush, "health": context.router.health}, on_end=lambda: stops.put(None))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stops.put(None))
         running.callback(context.flush)

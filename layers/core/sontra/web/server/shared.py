@@ -22,13 +22,19 @@ def nameless_file() -> IO[bytes]:
 class Shared:
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
-        size = TABLE_BYTES + Changes.BYTES + MOST_PROCESSES
+        size = TABLE_BYTES + Changes.BYTES + 2 * MOST_PROCESSES
         file.truncate(size)
         memory = memoryview(mmap.mmap(file.fileno(), size))
         self.clients = memory[:TABLE_BYTES]
-        self.root_changes = memory[TABLE_BYTES:-MOST_PROCESSES]
+        self.root_changes = memory[TABLE_BYTES : TABLE_BYTES + Changes.BYTES]
+        self.doubts = memory[-2 * MOST_PROCESSES : -MOST_PROCESSES]
+        """For each process, whether it has met a failure and has not been found healthy since."""
         self.loads = memory[-MOST_PROCESSES:]
         self._lock = threading.Lock()
+
+    def in_doubt(self, asker: int) -> list[int]:
+        """The places of the other processes whose health is in doubt."""
+        return [place for place, doubt in enumerate(self.doubts) if doubt and place != asker]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
