@@ -59,6 +59,14 @@ def test_a_sound_query_is_left_alone(index, typed):
 
 
 @pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("how much is tuition", None), ("what does the gate cost", None), ("where is the lsit", "where is the list")],
+)
+def test_an_english_question_is_not_corrected_into_vietnamese(index, typed, meant):
+    assert index.search(typed).did_you_mean == meant
+
+
+@pytest.mark.parametrize(
     ("typed", "first"),
     [
         ("tường l", "tường lửa"),

@@ -23,7 +23,9 @@ from sontra.search.query.parser import Clause, Query
 from sontra.search.query.planning import Plan
 from sontra.search.query.slips import find_slips
 from sontra.search.query.typos import Typos
+from sontra.text.english import STOP_WORDS
 from sontra.text.syllables import sound
+from sontra.text.vietnamese import from_telex
 from sontra.text.words import Word
 
 _MOST_CORRECTIONS = 4
@@ -65,8 +67,9 @@ SOUND = Spelling()
 
 
 def spelling_of(text: str, query: Query, plan: Plan, lexicon: Lexicon) -> Spelling:
-    runs = _vietnamese_runs(text, query) if lexicon.statistics.syllables else []
-    unknown = _with_unknown_terms(query, plan)
+    statistics, is_english = lexicon.statistics, text.isascii() and _is_english(query)
+    runs = _vietnamese_runs(text, query) if statistics.syllables and not is_english else []
+    unknown = [one for one in _with_unknown_terms(query, plan) if not (is_english and one.text.lower() in STOP_WORDS)]
     if not (runs or unknown):
         return SOUND
     suspects = [clause for clause in unknown if not plan.has_synonyms(clause)][:_MOST_CORRECTIONS]
@@ -78,10 +81,25 @@ def spelling_of(text: str, query: Query, plan: Plan, lexicon: Lexicon) -> Spelli
     if suspects:
         typos = Typos(text, _words_of(query), runs, plan, lexicon)
         corrections += [one for clause in suspects for one in typos.corrections(clause)]
+    if is_english and 2 * statistics.languages.get("vi", 0) > statistics.documents:
+        corrections = [one for one in corrections if not any(_turns_vietnamese(text, edit) for edit in one.edits)]
     if not (corrections and text.isascii() and len(plan.tokens) <= _MOST_ACCENTED):
         return Spelling(text, corrections)
     likeliest = {edit.start: edit.text for one in reversed(corrections) for edit in one.edits}
     return Spelling(text, corrections, [one for run in runs for one in _of_accents(run, likeliest, lexicon)])
+
+
+def _is_english(query: Query) -> bool:
+    """It has more words such as "what" and "is" than syllables that were typed with the input method off."""
+    foreign = [word.text for clause in query.clauses for word in clause.analysis.words if not sound(word.text)]
+    return sum(word in STOP_WORDS for word in foreign) > sum(
+        word not in STOP_WORDS and bool(from_telex(word)) for word in foreign
+    )
+
+
+def _turns_vietnamese(text: str, edit: Edit) -> bool:
+    """Most short English words are one letter from a syllable. A name may well be meant as one."""
+    return bool(sound(edit.text)) and edit.text not in STOP_WORDS and not text[edit.start : edit.end].istitle()
 
 
 def _words_of(query: Query) -> list[Word]:
