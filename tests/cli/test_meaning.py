@@ -2,9 +2,11 @@
 
 import json
 
+import msgspec
 import pytest
 
 import sontra
+from sontra.ledger.settings import read_settings
 from sontra.operations.config.secrets import issue_token
 from tests.support.models import EmbeddingServer
 from tests.support.site import Site, page
@@ -36,6 +38,31 @@ def test_commands_end_with_every_document_embedded(commands, server, tmp_path):
     assert "404" in commands.refusal("meaning", "on", "--model", "unknown", "--endpoint", server.url)
     assert commands("meaning", "status", "--json")["model"] == "m"
     assert (commands("meaning", "off"), hits(commands)) == ("Meaning: off\n", [])
+
+
+def test_the_status_and_passages_tell_of_a_model_that_failed_a_command(commands, server, tmp_path):
+    commands("meaning", "on", "--model", "m", "--endpoint", server.url)
+    (file := tmp_path / "one.jsonl").write_text(json.dumps({"id": "1", "title": "Car"}))
+    server.fault = 404, {}
+    commands.refusal("import", file)
+    assert "404" in commands("meaning", "status", "--json")["problem"]
+    assert "cannot be embedded" in commands.refusal("status", "--check")
+    assert "by words alone" in commands("passages", "car")
+    server.fault = None
+    commands("meaning", "on")
+    commands("status", "--check")
+
+
+def test_the_same_model_comes_back_after_off_without_its_key_being_kept(server, tmp_path):
+    with sontra.open(tmp_path, create=True) as engine:
+        engine.add([{"id": "1", "title": "Car"}])
+        before = engine.meaning_on("m", endpoint=server.url, key="hush")
+        engine.meaning_off()
+        engine.meaning_off()
+        assert b"hush" not in msgspec.json.encode(read_settings(engine.node))
+        server.texts.clear()
+        assert engine.meaning_on() == before
+        assert not any("Car" in text for text in server.texts)
 
 
 def test_a_client_with_the_token_turns_it_on_and_off(server, tmp_path):

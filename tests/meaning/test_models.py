@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from sontra.errors import BadInput, Damaged, Unavailable
 from sontra.meaning.embedding import BATCH, embed, may_embed
 from sontra.meaning.preparing import prepare
 from tests.support.models import EmbeddingServer, vector_of, write_model
+from tests.support.site import Reply, Site
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +101,15 @@ def test_a_model_that_cannot_be_run_is_refused_with_the_cause(folder, name, cont
 def test_a_missing_folder_is_not_looked_for_on_the_hub(tmp_path):
     with pytest.raises(BadInput, match="is not a folder"):
         prepare(str(tmp_path / "absent"))
+
+
+@pytest.mark.slow
+def test_a_name_that_the_hub_refuses_is_to_be_checked(tmp_path):
+    with Site({"*": Reply(status=403)}) as hub:
+        program = [sys.executable, "-c", "from sontra.meaning.preparing import prepare; prepare('some/modle')"]
+        environment = os.environ | {"HF_ENDPOINT": hub.origin, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+        error = subprocess.run(program, env=environment, capture_output=True, text=True, check=False).stderr
+    assert "the hub refuses some/modle. Check its name" in error
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/embeddings"])

@@ -140,6 +140,8 @@ class Settings(Struct, frozen=True, omit_defaults=True):
     topic_model: str = ""
     """The object, in every bucket, that holds what was learnt from example documents."""
     meaning: Meaning | None = None
+    former_meaning: Meaning | None = None
+    """While meaning is off, the model whose vectors the documents keep. It has no key."""
     profiles: tuple[Profile, ...] = ()
     user_agent: str = ""
     search_key_hash: str = ""

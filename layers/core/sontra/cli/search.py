@@ -14,6 +14,8 @@ from sontra.schema.values import Values, as_keyword, each
 from sontra.search.results import Hit, Results
 from sontra.web.parameters import boost
 
+BY_WORDS_ALONE = "The model was late or failed, so these hits are by words alone"
+
 
 @click.command("search", context_settings={"ignore_unknown_options": True})
 @click.argument("query", nargs=-1)
@@ -105,7 +107,7 @@ def _show(results: Results, offset: int) -> None:
         also = ", or a similar meaning" * (results.meaning == "used")
         tell(f"Few or no documents have all the words; showing those with any{also}")
     if results.meaning == "unavailable":
-        tell("The model was late or failed, so these hits are by words alone")
+        tell(BY_WORDS_ALONE)
     for number, hit in enumerate(results.hits, offset + 1):
         title = click.style(plain(" ".join(hit.title.split()) or hit.id), bold=True)
         click.echo(f"{number}. {title}{' (by meaning)' * hit.by_meaning}")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sontra.cli.reader import Reader, with_reader
-from sontra.cli.search import search_command
+from sontra.cli.search import BY_WORDS_ALONE, search_command
 from sontra.cli.terminal import plain, show, show_json, tell, with_json
 from sontra.operations.wording import counted
 from sontra.search.texts.request import DOCUMENT_BUDGET, NOT_FOR_PASSAGES, PASSAGES_BUDGET
@@ -28,6 +28,8 @@ def passages_command(reader: Reader, query: tuple[str, ...], as_json: bool, **op
         return show_json(found)
     if found.did_you_mean:
         tell(f"{'No hits; showing those for' if found.corrected else 'Did you mean'}: {found.did_you_mean}")
+    if found.meaning == "unavailable":
+        tell(BY_WORDS_ALONE)
     for number, passage in enumerate(found.passages, 1):
         names = dict.fromkeys([" ".join(passage.title.split()) or passage.id, *passage.headings])
         click.echo(f"{number}. {click.style(plain(' > '.join(names)), bold=True)}")

@@ -8,7 +8,7 @@ from sontra.index.parts import OBJECTS
 from sontra.indexing.indexer import has_time
 from sontra.logs import log
 from sontra.maintenance.lacking_vectors import parts_to_embed
-from sontra.maintenance.task_state import TaskState, write_state
+from sontra.maintenance.task_state import TaskState, read_state, write_state
 from sontra.node import Node
 
 _TURN_SECONDS = 300
@@ -21,9 +21,25 @@ def embed_awaited(node: Node, deadline: float) -> bool:
     """One step, so that the caller can tell how far it is. Says whether nothing is left."""
     from sontra.maintenance.embedding import embed_some
 
-    if embed_some(node, deadline, is_awaited=True) is None:
+    try:
+        worked = embed_some(node, deadline, is_awaited=True)
+    except (Conflict, Damaged):
+        raise  # the task repairs what it can, and runs again
+    except SontraError as error:
+        _note_failure(node, str(error))
+        raise
+    if worked is None:
         node.clock.sleep(node.platform.poll_interval)
+    else:
+        _note_failure(node, "")
     return not parts_to_embed(read_root(node.bucket), node.region)
+
+
+def _note_failure(node: Node, reason: str) -> None:
+    """For the status, since no schedule may ever run here."""
+    if (state := read_state(node)).embedding_failure != reason:
+        state.embedding_failure = reason
+        write_state(node, state)
 
 
 def is_embedding_due(root: Root, region: str, state: TaskState, now: float) -> bool:

@@ -81,7 +81,10 @@ def _download(model: str, name: str) -> Path | None:
     except OSError as error:
         if _is_known_absent(model, name):
             return None
-        raise Unavailable(f"{name} of {model} could not be downloaded: {error.__cause__ or error}") from None
+        cause = error.__cause__ or error
+        if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code in (401, 403):
+            raise BadInput(f"the hub refuses {model}. Check its name; a private model also needs $HF_TOKEN") from None
+        raise Unavailable(f"{name} of {model} could not be downloaded: {cause}") from None
 
 
 def _is_known_absent(model: str, name: str) -> bool:

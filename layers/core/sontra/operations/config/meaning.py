@@ -15,7 +15,7 @@ from sontra.meaning.bundle import PREFIX
 from sontra.meaning.embedding import embed, require_function
 from sontra.meaning.preparing import Prepared, prepare
 from sontra.node import Node
-from sontra.settings import Meaning
+from sontra.settings import Meaning, Settings
 
 _MODEL_OBJECT = re.compile(PREFIX + "[0-9a-f]+")
 
@@ -23,9 +23,10 @@ _MODEL_OBJECT = re.compile(PREFIX + "[0-9a-f]+")
 def choose_model(
     node: Node, model: str = "", endpoint: str = "", key: str = "", send_restricted: bool | None = None
 ) -> Prepared:
-    """What is not given stays as the engine has it, so that asking again goes on with the same model."""
+    """What is not given stays as the engine has or last had it, so that asking again goes on with the same model."""
     require_function(node)
-    now = read_settings(node).meaning
+    settings = read_settings(node)
+    now = settings.meaning or settings.former_meaning
     if now and now.endpoint and not endpoint and model in ("", now.name):
         model, endpoint = now.name, now.endpoint
     if now and now.endpoint and endpoint and _is_same_endpoint(endpoint, now.endpoint):
@@ -33,6 +34,10 @@ def choose_model(
         send_restricted = now.sends_restricted if send_restricted is None else send_restricted
     if send_restricted and not endpoint:
         raise BadInput("sending restricted documents concerns only an endpoint. A model of the engine's own embeds all")
+    if now and not (model or endpoint or settings.meaning):
+        if "/" not in now.name:
+            raise BadInput(f"the documents have vectors of {now.name}. Give its folder, or another model, with --model")
+        model = now.name
     if now and not (model or endpoint):
         if found := find_embedding_model(node, now.stored, [node.region, *read_membership(node).live]):
             return Prepared(now, found[1])
@@ -51,15 +56,21 @@ def turn_on(node: Node, prepared: Prepared) -> None:
     store_model(node, *prepared)
     try:
         embed(node, prepared.meaning, [TRIAL], "query")
-        update_settings(node, lambda settings: replace(settings, meaning=prepared.meaning))
+        update_settings(node, lambda settings: replace(settings, meaning=prepared.meaning, former_meaning=None))
     finally:
         delete_unused_models(node)
 
 
 def turn_off(node: Node) -> None:
     """Documents keep their vectors until they change, so the same model can come back at little cost."""
-    update_settings(node, lambda settings: replace(settings, meaning=None))
+    update_settings(node, _without_meaning)
     delete_unused_models(node)
+
+
+def _without_meaning(settings: Settings) -> Settings:
+    if not settings.meaning:
+        return settings
+    return replace(settings, meaning=None, former_meaning=replace(settings.meaning, key="", noise=b""))
 
 
 def store_model(node: Node, meaning: Meaning, data: bytes) -> None:
