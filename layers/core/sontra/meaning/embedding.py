@@ -25,6 +25,10 @@ def embed(node: Node, meaning: Meaning, texts: Sequence[str], kind: Kind, timeou
     return np.frombuffer(rows, np.float32).reshape(len(texts), meaning.dimensions)
 
 
+def embed_query(node: Node, meaning: Meaning, text: str, guessed: Sequence[int], timeout: float) -> Vectors:
+    return np.frombuffer(call(node, EmbedRequest(meaning, "query", [text], guessed), timeout).vectors, np.float32)
+
+
 def require_function(node: Node) -> None:
     if FUNCTION in node.lacks:
         raise Unavailable("this stack has no embed function. Add it with `sontra deploy --stack NAME --meaning`")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
+from sontra.meaning.accents import Accents
 from sontra.meaning.bundle import Bundle
 from sontra.meaning.messages import Kind, Vectors
 
@@ -25,6 +26,7 @@ class Encoder:
         self._tokenizer = tokenizer.compile()
         self._scales = np.frombuffer(bundle.token_scales, np.float32)
         self._rows = np.frombuffer(bundle.tokens, np.int8).reshape(len(self._scales), -1)
+        self.accents = Accents(lambda word: self._tokens(word)[1:-1], self._rows_of, len(self._scales))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # The higher levels fuse each sum with its normalisation, into an operator that is several times slower.
@@ -36,11 +38,14 @@ class Encoder:
         return np.stack([self._vector(prompt + text) for text in texts])
 
     def _vector(self, text: str) -> Vectors:
-        tokens = self._tokens(text)
-        rows = self._rows[tokens] * self._scales[tokens, None]
+        rows = self._rows_of(self._tokens(text))
         states: Vectors = self._session.run(None, {"tokens": rows[None]})[0][0]
         pooled: Vectors = _POOLINGS[self._usage.pooling](states)
         return pooled
+
+    def _rows_of(self, tokens: list[int]) -> Vectors:
+        rows: Vectors = self._rows[tokens] * self._scales[tokens, None]
+        return rows
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode((text.lower() if self._usage.lower_case else text).strip()).ids)

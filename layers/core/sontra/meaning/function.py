@@ -1,18 +1,18 @@
 """The `embed` function. It keeps the last model that it was asked for."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 
 from sontra.errors import Unavailable
 from sontra.meaning.bundle import read_bundle
-from sontra.meaning.messages import EmbedReply, EmbedRequest, Kind, Vectors, unit_rows
+from sontra.meaning.messages import EmbedReply, EmbedRequest, Vectors, unit_rows
 from sontra.node import Node
 from sontra.settings import Meaning
 
-Model = Callable[[Sequence[str], Kind, float], Vectors]
-"""Takes texts, their kind, and the seconds that it has."""
+Model = Callable[[EmbedRequest, float], Vectors]
+"""Also takes the seconds that it has."""
 
 NEEDS_EXTRA = "running a model needs the `meaning` extra: run `pip install '.[meaning]'` in Sontra's folder"
 
@@ -29,7 +29,7 @@ class Embedder:
         meaning, model = request.meaning, self._model(request.meaning)
         if not request.texts:
             return msgspec.msgpack.encode(EmbedReply(b""))
-        vectors = model(request.texts, request.kind, deadline - self._node.clock.now())
+        vectors = model(request, deadline - self._node.clock.now())
         if vectors.shape[1] != meaning.dimensions:
             raise Unavailable(
                 f"{meaning.name} now gives {vectors.shape[1]} dimensions instead of {meaning.dimensions}, so it is "
@@ -47,10 +47,13 @@ class Embedder:
         if meaning.endpoint:
             from sontra.meaning.endpoint import Endpoint
 
-            return Endpoint(meaning.endpoint, meaning.name, meaning.key).embed
+            endpoint = Endpoint(meaning.endpoint, meaning.name, meaning.key)
+            return lambda request, seconds: endpoint.embed(request.texts, request.kind, seconds)
         try:
             from sontra.meaning.encoder import Encoder
         except ImportError:
             raise Unavailable(NEEDS_EXTRA) from None
         encoder = Encoder(read_bundle(meaning.stored, self._node.bucket.get(meaning.stored).data))
-        return lambda texts, kind, seconds: encoder.embed(texts, kind)
+        return lambda request, seconds: encoder.embed(
+            [encoder.accents.restored(text, request.guessed) for text in request.texts], request.kind
+        )

@@ -20,6 +20,8 @@ class EmbedRequest(Struct, frozen=True):
     meaning: Meaning
     kind: Kind
     texts: Sequence[str]
+    guessed: Sequence[int] = ()
+    """For a single query: where the syllables start whose accents the model may know better."""
 
 
 class EmbedReply(Struct, frozen=True):

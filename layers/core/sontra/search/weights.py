@@ -89,6 +89,8 @@ MEANING = 1.0
 """What a lead of 1 in similarity adds, against the sum of the weights of the query's words, pairs and window."""
 HALF_MEANING = 2
 """The words of a query that gets half of that. A word or two is often a name, and gives a model little to go on."""
+GUESSED_ACCENTS = 0.25
+"""What a syllable counts for in that weight, where no neighbour in the collection speaks for its accents."""
 NEAREST, MOST_ADDED = 500, 100
 """So many documents gain by their meaning, and so many of the nearest can be hits with none of the words."""
 CHANCE_DEVIATION = 0.1

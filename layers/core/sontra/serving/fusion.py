@@ -5,7 +5,7 @@ over the last of them. That takes a second round, unless one region is asked for
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import numpy as np
 from sontra.meaning.messages import Vectors
 from sontra.routing.scatter_gather import Gathered
 from sontra.search import weights
-from sontra.search.messages import ShardQuery, Similarity
+from sontra.search.messages import ShardAnswer, ShardQuery, Similarity
 from sontra.search.query.gist import Gist
 from sontra.search.results import MeaningUse
 from sontra.search.settling import settled
@@ -35,12 +35,12 @@ class Fusion(NamedTuple):
 def fused(
     planned: PlannedSearch,
     meaning: Meaning,
-    embed: Callable[[str], Vectors | None],
+    embed: Callable[[str, tuple[int, ...]], Vectors | None],
     survey: Callable[[Similarity], Gathered],
 ) -> Fusion:
     if (gist := planned.gist) is None:
         return Fusion(None, None)
-    if (vector := embed(gist.text)) is None:
+    if (vector := embed(gist.text, gist.guessed)) is None:
         return Fusion(None, "unavailable")
     if not gist.has_known_word and is_nonsense(meaning, vector):
         return Fusion(None, "used")
@@ -53,10 +53,15 @@ def fused(
         least=meaning.baseline + (1 - meaning.baseline) * least_likeness(gist.documents),
     )
     answers = (gathered := survey(asked)).answers
-    if not any(answer.found_words for answer in answers) and planned.spelling.corrected(probe_counts(answers)):
+    if not any(answer.found_words for answer in answers) and _is_mistyped(planned, gist, answers):
         return Fusion(None, "used")  # hits for what a typo resembles would keep its correction from being used
     similarity = settled(asked, chain.from_iterable(answer.similarities for answer in answers))
     return Fusion(similarity, "used", gathered if len(answers) == 1 and answers[0].is_settled else None)
+
+
+def _is_mistyped(planned: PlannedSearch, gist: Gist, answers: Sequence[ShardAnswer]) -> bool:
+    corrected = planned.spelling.corrected(probe_counts(answers))
+    return corrected is not None and gist.is_mended_by(corrected)
 
 
 def is_nonsense(meaning: Meaning, vector: Vectors) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sontra.errors import SontraError
 from sontra.logs import log
-from sontra.meaning.embedding import embed
+from sontra.meaning.embedding import embed_query
 from sontra.meaning.messages import Vectors
 from sontra.node import Node
 from sontra.routing.deadline import Deadline
@@ -27,24 +27,24 @@ class QueryVectors:
         self._vector = lru_cache(_REMEMBERED)(self._embedded)
         self._pause: tuple[Meaning | None, float, float] = (None, -math.inf, -math.inf)
 
-    def get(self, meaning: Meaning, text: str, deadline: Deadline) -> Vectors | None:
+    def get(self, meaning: Meaning, text: str, guessed: tuple[int, ...], deadline: Deadline) -> Vectors | None:
         """The wait comes off the time that the shards then have."""
         started = self._node.clock.now()
         try:
-            return self._vector(meaning, text)
+            return self._vector(meaning, text, guessed)
         except _Away:
             return None
         finally:
             deadline.waited += max(self._node.clock.now() - started, 0)
 
-    def _embedded(self, meaning: Meaning, text: str) -> Vectors:
+    def _embedded(self, meaning: Meaning, text: str, guessed: tuple[int, ...]) -> Vectors:
         node, started = self._node, self._node.clock.now()
         paused, since, until = self._pause
         if paused == meaning and since <= started < until:
             raise _Away
         is_own = meaning.stored and not node.platform.networked
         try:
-            vector: Vectors = embed(node, meaning, [text], "query", _LOADING_SECONDS if is_own else _REMOTE_SECONDS)[0]
+            vector = embed_query(node, meaning, text, guessed, _LOADING_SECONDS if is_own else _REMOTE_SECONDS)
         except SontraError as error:
             now = node.clock.now()
             self._pause = meaning, now, now + min(_PAUSE_PER_WAIT * (now - started), _LONGEST_PAUSE)
