@@ -66,6 +66,11 @@ def test_an_english_question_is_not_corrected_into_vietnamese(index, typed, mean
     assert index.search(typed).did_you_mean == meant
 
 
+def test_english_stop_words_find_no_syllables_that_look_like_them(index):
+    assert index.search("can I keep a pet in the dorm", correct=False).total == 0
+    assert index.search("can than", correct=False).total
+
+
 @pytest.mark.parametrize(
     ("typed", "first"),
     [

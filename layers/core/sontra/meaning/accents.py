@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sontra.meaning.messages import Vectors, unit_rows
-from sontra.search.query.edits import Edit, edited
 from sontra.text.vietnamese import fold
+from sontra.text.words import cased_like
 
 _WORD = re.compile(r"[^\W_]+")
 _LETTERS = {"a": "aăâ", "e": "eê", "o": "oôơ", "u": "uư", "d": "dđ"}
@@ -51,8 +51,8 @@ class Accents:
             return text
         words = list(_WORD.finditer(text))
         readings = [self._readings(word[0].lower(), word.start() in guessed) for word in words]
-        chosen = zip(words, _likeliest(readings), strict=True)
-        return edited(text, [Edit(*word.span(), new) for word, new in chosen if new != word[0].lower()])
+        chosen = {word.start(): new for word, new in zip(words, _likeliest(readings), strict=True)}
+        return _WORD.sub(lambda old: cased_like(old[0], chosen[at]) if (at := old.start()) in guessed else old[0], text)
 
     def _readings_of(self, given: str, is_open: bool) -> _Readings:
         others = {text: self._tokens(text) for text in _accented(fold(given))} if is_open else {}

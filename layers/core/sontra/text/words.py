@@ -141,3 +141,7 @@ def name_forms(written: str) -> tuple[str, str]:
     folded = fold(text)
     # Prose hyphenates at will, so e-mail is also the word email.
     return text, folded if "_" in text or "." in text else stem(folded.replace("-", ""))
+
+
+def cased_like(typed: str, word: str) -> str:
+    return word.upper() if typed.isupper() else word.capitalize() if typed.istitle() else word

@@ -11,7 +11,7 @@ from sontra.search.messages import Matcher
 from sontra.search.query.parser import Clause
 from sontra.text.syllables import slips, sound
 from sontra.text.terms import analyse_text
-from sontra.text.words import Word
+from sontra.text.words import Word, cased_like
 
 
 class Edit(NamedTuple):
@@ -31,9 +31,7 @@ class Correction(NamedTuple):
 def edited(text: str, edits: Iterable[Edit]) -> str:
     """The edits do not overlap. Each keeps the case of what it replaces."""
     for start, end, word in sorted(edits, reverse=True):
-        typed = text[start:end]
-        word = word.upper() if typed.isupper() else word.capitalize() if typed.istitle() else word
-        text = text[:start] + word + text[end:]
+        text = text[:start] + cased_like(text[start:end], word) + text[end:]
     return text
 
 

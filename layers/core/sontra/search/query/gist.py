@@ -1,7 +1,7 @@
 """What of a query is embedded, and how much of it is ordinary language."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from sontra.search import weights
@@ -12,7 +12,6 @@ from sontra.search.query.planning import Plan
 from sontra.text.english import STOP_WORDS
 from sontra.text.syllables import sound
 from sontra.text.terms import analyse_text
-from sontra.text.words import Word
 
 _CHUNK = re.compile(r"\S+")
 _REFERENCE = re.compile(r"\W*\d+/")
@@ -95,24 +94,15 @@ def _within(clauses: Iterable[Clause], places: Collection[int]) -> Iterator[int]
         start += len(clause.text) + 1
 
 
-def _reads_as_english(text: str, words: Sequence[Word]) -> bool:
-    """Most of "can I keep a cat in the dorm" could be Vietnamese syllables. Names have no language."""
-    foreign = [word for word in words if not sound(word.text) and text[word.start : word.end].islower()]
-    english = [word for word in words if word in foreign or word.text in STOP_WORDS]
-    return bool(foreign) and 2 * len(english) > len(words) and any(word.text in STOP_WORDS for word in words)
-
-
 def _with_accents(query: Query, plan: Plan) -> tuple[str, set[int]]:
     """Of the same length; and where the syllables start that no neighbour speaks for, which get their commonest."""
     words, model, edits = [word for clause in query.clauses for word in placed_words(clause)], plan.bigrams, []
-    is_english = _reads_as_english(query.text, words)
-    guesses, guessed = plan.vietnamese and not is_english, set()
-    words = [word for word in words if not (is_english and word.text in STOP_WORDS)]
-    for run in adjacent_runs(query.text, words) if all(word.text.isascii() for word in words) else ():
+    open_words, guessed = [word for word in words if plan.vietnamese or word.text not in STOP_WORDS], set()
+    for run in adjacent_runs(query.text, open_words) if all(word.text.isascii() for word in words) else ():
         readings = [model.readings(word.text) for word in run]
         for word, own, chosen in zip(run, readings, model.restore_accents(readings), strict=True):
-            syllable = chosen or (max(own, key=own.__getitem__, default="") if guesses else "")
-            if guesses and not chosen and sound(word.text):
+            syllable = chosen or (max(own, key=own.__getitem__, default="") if plan.vietnamese else "")
+            if plan.vietnamese and not chosen and sound(word.text):
                 guessed.add(word.start)
             if lacks_accents(word, syllable) and len(syllable) == word.end - word.start:
                 edits.append(Edit(word.start, word.end, syllable))

@@ -107,7 +107,11 @@ class Plan:
         words = [fold(one.word.text) for one in self.tokens]
         if typing and words[1:] and is_syllable(words[-1] + "a"):  # so far it may be only a syllable's consonants
             words[-1] += "a"
-        return sum(map(is_syllable, words)) > 0.7 * len(words)
+        syllables = sum(map(is_syllable, words))
+        # All but the last word of "can I keep a cat in the dorm" could be syllables.
+        if syllables < len(words) < 2 * sum(one.word.text in STOP_WORDS for one in self.tokens):
+            return False
+        return syllables > 0.7 * len(words)
 
     def _is_stop_word(self, one: QueryToken) -> bool:
         if one.word.text not in STOP_WORDS:
