@@ -65,6 +65,13 @@ def test_the_same_model_comes_back_after_off_without_its_key_being_kept(server, 
         assert not any("Car" in text for text in server.texts)
 
 
+def test_only_its_owner_can_read_a_backup_with_an_endpoints_key(commands, server, tmp_path):
+    with sontra.open(commands.data, create=True) as engine:
+        engine.meaning_on("m", endpoint=server.url, key="hush")
+    assert "hush" not in commands("backup", tmp_path / "copy")
+    assert (tmp_path / "copy").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_client_with_the_token_turns_it_on_and_off(server, tmp_path):
     with sontra.open(tmp_path, create=True) as engine:
         engine.add([{"id": "1", "title": "Car"}])

@@ -217,6 +217,11 @@ export const VIETNAMESE = {
   "Transfer": "Truyền",
   "Cost": "Tổng",
   "Health": "Tình trạng",
+  "Search by meaning": "Tìm theo nghĩa",
+  "It is off. `sontra meaning on` turns it on.": "Đang tắt. Lệnh `sontra meaning on` bật tính năng này.",
+  "Model": "Mô hình",
+  "Embedded": "Đã có vectơ",
+  "By words alone": "Chỉ tìm theo từ",
   "Latency, as seen from {region}": "Độ trễ, đo từ {region}",
   "A gap in a line is a time when that region was not heard from.":
     "Đoạn đứt trên đường là lúc không nhận được phản hồi từ vùng đó.",

@@ -1,5 +1,5 @@
 import { api } from "../parts/api.js";
-import { badge, h, hint, panel, table } from "../parts/elements.js";
+import { badge, h, hint, marked, panel, quoted, table } from "../parts/elements.js";
 import { live } from "../parts/live.js";
 import { plot } from "../parts/plot.js";
 import { number, t } from "../parts/wording.js";
@@ -19,7 +19,20 @@ export async function regions() {
       (overview) => [health(overview), latency(overview)],
       10,
     ),
+    await live(() => api("GET", "meaning"), meaning, 10),
   ];
+}
+
+function meaning({ on, model, endpoint, embedded, waiting, withheld, problem }) {
+  const title = t("Search by meaning");
+  if (!on) return panel(title, hint(marked(t("It is off. `sontra meaning on` turns it on."))));
+  const row = [
+    [h("strong", {}, model), endpoint && h("small", {}, endpoint)],
+    badge(...STATES[problem ? "failing" : "up"]),
+    ...[embedded, waiting, withheld].map((count) => number(count ?? 0)),
+  ];
+  const headings = [t("Model"), t("State"), [t("Embedded")], [t("Waiting")], [t("By words alone")]];
+  return panel(title, table(headings, [row]), problem && hint(quoted(problem)));
 }
 
 function health({ regions }) {
