@@ -1,11 +1,12 @@
 """Finding a segment's documents that are nearest to a vector, by reading the most promising clusters."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sontra.index.blocks import Arrays, to_bytes
+from sontra.index.blocks import Arrays, Span, check, to_bytes
 from sontra.index.cache import Cache, Namespace
 from sontra.index.reading import Reading, read_blocks
 from sontra.index.segment.layout import VectorTable
@@ -20,10 +21,12 @@ _LEAST_ROWS = 12_000
 """A segment with no more is searched exhaustively."""
 _SHARE = 0.08
 """Of a large segment's rows."""
-_MOST_READ = 4
+_MOST_READ = 2
 """Under a filter, so many times the usual rows are read before fewer are compared."""
 _FEWEST_ROWS = 300
 """So many that pass a filter are compared, wherever they lie."""
+_JOINED_CLUSTERS = 1.5
+"""So many of average size between two wanted ones take about as long to read as another request, and cost less."""
 
 
 class Nearest(NamedTuple):
@@ -55,6 +58,7 @@ class Clusters:
         self._name, self._centroids = name, RowBlock(to_bytes(centroids), 0)
         self._blocks: Namespace[int, RowBlock] = Namespace()
         self._spans = list(zip(arrays.get(0).tolist(), arrays.get(1).tolist(), strict=True))
+        self._most_gap = _JOINED_CLUSTERS * float(arrays.get(1).mean())
         self._counts, self._owners = arrays.get(2), arrays.narrow(3).astype(np.uint32)
         self._firsts = self._counts.cumsum() - self._counts
         self._numbers = np.arange(len(self._counts), dtype=np.uint32)
@@ -87,11 +91,20 @@ class Clusters:
         kept = cache.get_all(self._blocks, chosen)
         blocks = list(filter(None, kept))
         if absent := [number for number, block in zip(chosen, kept, strict=True) if block is None]:
-            stored = yield from read_blocks(self._name, [self._spans[number] for number in absent])
+            absent.sort()
+            stored = yield from _read_with_gaps(self._name, [self._spans[number] for number in absent], self._most_gap)
             for number, block in zip(absent, stored, strict=True):
                 blocks.append(RowBlock(to_bytes(block), self._firsts.item(number)))
-                cache.put(self._blocks, number, blocks[-1], blocks[-1].size)
+            fresh = zip(absent, blocks[-len(absent) :], strict=True)
+            cache.put_all(self._blocks, [(number, block, block.size) for number, block in fresh])
         return blocks
+
+
+def _read_with_gaps(name: str, spans: Sequence[Span], most_gap: float) -> Reading[list[bytes]]:
+    """The spans ascend. Asking for the small gaps between them too joins their requests."""
+    gaps = [(start + size, following - start - size) for (start, size), (following, _) in pairwise(spans)]
+    data = yield [(name, *span) for span in spans] + [(name, *gap) for gap in gaps if 0 < gap[1] <= most_gap]
+    return [check(name, block) for block in data[: len(spans)]]
 
 
 _CLUSTERS: Namespace[tuple[str, int], Clusters] = Namespace()
