@@ -34,3 +34,4 @@ def test_a_containers_quotas_bound_the_processes(tmp_path, groups, files, expect
 
 def test_so_does_the_machines_memory(tmp_path):
     assert within_limits(16, 4 * GIB, tmp_path) == 4
+    assert within_limits(16, 4 * GIB, tmp_path, meaning=True) == 2

@@ -18,6 +18,7 @@ from sontra.cli.terminal import tell
 from sontra.engine import Engine
 from sontra.errors import BadInput, SontraError
 from sontra.ledger.refusal import clear_refusal
+from sontra.ledger.settings import read_settings
 from sontra.operations.config.origins import parse_origin
 from sontra.operations.config.reloading import Reloader, content_of
 from sontra.web.request_log import Detail
@@ -144,7 +145,7 @@ def serve_command(
             data=str(target.data),
             stack=target.stack,
             region=engine.node.region,
-            processes=workers or min(room_for_processes(), MOST_PROCESSES),
+            processes=workers or min(room_for_processes(_may_have_meaning(engine)), MOST_PROCESSES),
             prefix=prefix,
             rate_limit=rate_limit,
             proxies=proxies,
@@ -156,6 +157,12 @@ def serve_command(
         )
         reloader = Reloader(engine.node, request.path, os.environ, tell, content, request.configuration)
         lead(plan, workers or 1, engine, server, reloader)
+
+
+def _may_have_meaning(engine: Engine) -> bool:
+    with suppress(SontraError):
+        return read_settings(engine.node).meaning is not None
+    return True
 
 
 def _own_names(host: str) -> tuple[str, ...]:

@@ -15,6 +15,8 @@ _ENTRY_BYTES = 300
 _MOST_CHANCES = 4
 _SMALL_BYTES = 16 << 10
 _SMALL_SHARE = 0.25
+_VECTORS_SHARE = 0.625
+"""By default it holds a million vectors of 384 dimensions."""
 _SCRATCH_BYTES = 30 << 20
 
 
@@ -66,7 +68,18 @@ class Cache:
         self._limit = limit_bytes
         self._entries: dict[Namespace[Any, Any], dict[Hashable, _Entry]] = {}
         self._small, self._large = _Queue(), _Queue()
+        self._vectors: Cache | None = None
         self._lock = threading.Lock()
+
+    @property
+    def size(self) -> int:
+        return self._small.size + self._large.size
+
+    def for_vectors(self) -> "Cache":
+        """Room of their own, since terms would keep driving some out. Half of what they take comes off the limit."""
+        with self._lock:
+            self._vectors = self._vectors or Cache(int(self._limit * _VECTORS_SHARE))
+            return self._vectors
 
     def get(self, kind: Namespace[K, V], key: K) -> V | None:
         if (entry := self._entries.get(kind, _NO_ENTRIES).get(key)) is None:
@@ -102,7 +115,8 @@ class Cache:
                     queue.size += entry.size
             if entries:
                 self._entries[kind] = entries
-            while small.size + large.size > self._limit:
+            limit = self._limit - (self._vectors.size // 2 if self._vectors else 0)
+            while small.size + large.size > limit:
                 dropped = (small if small.size > self._limit * _SMALL_SHARE else large).drop()
                 del self._entries[dropped.kind][dropped.key]
                 if not self._entries[dropped.kind]:

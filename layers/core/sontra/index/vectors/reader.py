@@ -67,7 +67,7 @@ class Clusters:
 
     def nearest(self, cache: Cache, query: QueryVector, allowed: DocumentSet) -> Reading[Nearest]:
         """One step."""
-        blocks = yield from self._read(cache, self._chosen(query, allowed).tolist())
+        blocks = yield from self._read(cache.for_vectors(), self._chosen(query, allowed).tolist())
         similarities, words = compare_rows(query, blocks, self._owners, allowed)
         documents = (similarities > UNSEEN).nonzero()[0]
         if len(documents) > MOST_NEAREST:

@@ -8,25 +8,28 @@ from pathlib import Path, PurePosixPath
 
 _PROCESS_BYTES = 900 << 20
 """The interpreter, a full cache and a search's working memory."""
+_MEANING_BYTES = 600 << 20
+"""A model, and what vectors add to the cache."""
 
 
-def room_for_processes() -> int:
+def room_for_processes(meaning: bool = False) -> int:
     """One on Windows, where a socket and a lock cannot be inherited as they are here."""
     if os.name != "posix":
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return within_limits(cores, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), Path("/"))
+    return within_limits(cores, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), Path("/"), meaning)
 
 
-def within_limits(cores: int, memory: int, root: Path) -> int:
+def within_limits(cores: int, memory: int, root: Path, meaning: bool = False) -> int:
     """A process for each core, unless memory or the quotas of a control group allow fewer. See cgroups(7)."""
-    allowed = [cores, memory // _PROCESS_BYTES]
+    each = _PROCESS_BYTES + _MEANING_BYTES * meaning
+    allowed = [cores, memory // each]
     for group in _control_groups(root):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
             if len(quota := _numbers(group, names)) == 2:
                 allowed.append(math.ceil(quota[0] / quota[1]))
         limits = _numbers(group, ["memory.max", "memory.high", "memory.limit_in_bytes"])
-        allowed += [limit // _PROCESS_BYTES for limit in limits]
+        allowed += [limit // each for limit in limits]
     return max(1, min(allowed))
 
 
