@@ -5,14 +5,14 @@ from sontra_infra.usage import Usage
 
 EMBED_GB, RENDER_GB, OCR_GB = 1769 / 1024, 2.0, 2.0
 _ROUTER_GB, _UPKEEP_GB = 1769 / 1024, 2.0
-_INVOKING_SECONDS, _STEP_SECONDS, _BYTES_A_SECOND = 0.02, 0.03, 75e6
+_INVOKING_SECONDS, _BYTES_A_SECOND = 0.02, 75e6
 
 MODEL_BYTES = 129e6
 PASSAGE_BYTES = 751
 """In its record and its segment."""
 _LOADING_SECONDS, _QUERY_SECONDS, _PASSAGE_SECONDS = 1.2, 0.008, 0.034
 _CALLS_AT_ONCE = 4
-_ROW_BYTES, _GETS_A_ROW, _ROW_SECONDS = 39e6 / 80_000, 342 / 80_000, 0.045 / 80_000
+_ROW_BYTES, _GETS_A_ROW, _ROW_SECONDS = 42e6 / 80_000, 271 / 80_000, 0.045 / 80_000
 """A search of a million vectors compares 80,000 rows."""
 _LEAST_ROWS, _SHARE_OF_ROWS = 12_000, 0.08
 
@@ -40,7 +40,7 @@ def _rows_compared(passages: float) -> float:
 def reading_vectors(passages: float) -> Usage:
     """For a search whose function holds none of the clusters that it compares."""
     rows = _rows_compared(passages)
-    seconds = _STEP_SECONDS + rows * _ROW_BYTES / _BYTES_A_SECOND
+    seconds = rows * _ROW_BYTES / _BYTES_A_SECOND
     return Usage(gb_seconds=seconds * _ROUTER_GB, gets=rows * _GETS_A_ROW)
 
 

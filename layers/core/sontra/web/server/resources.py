@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 _PROCESS_BYTES = 900 << 20
 """The interpreter, a full cache and a search's working memory."""
-_MEANING_BYTES = 600 << 20
+_MEANING_BYTES = 700 << 20
 """A model, and what vectors add to the cache."""
 
 
