@@ -206,7 +206,8 @@ def test_the_first_release_can_use_a_folder_until_something_changes_it(run, data
 @pytest.mark.parametrize(
     ("limit", "arguments", "named"),
     [
-        (50_000, ["import", "words"], "tmp"),
+        (50_000, ["import", "words"], "engine/buckets/local"),
+        pytest.param(50_000, ["import", "large"], "tmp", marks=pytest.mark.slow),
         pytest.param(1000, ["import", "words"], "engine/ledger.sqlite", marks=pytest.mark.slow),
         pytest.param(50_000, ["reindex"], "engine/buckets/local", marks=pytest.mark.slow),
         pytest.param(50_000, ["backup", "saved"], "saved", marks=pytest.mark.slow),
@@ -217,6 +218,9 @@ def test_a_write_that_finds_no_room_names_its_path(run, data, tmp_path, limit, a
     words = [{"id": n, "text": " ".join(f"w{n * m % 99991:x}" for m in range(300))} for n in range(200)]
     run("import", "-", lines=words)
     (tmp_path / "words").write_text("\n".join(map(json.dumps, words)))
+    if "large" in arguments:  # more than an import holds in memory
+        lines = (json.dumps({"id": n, "text": words[n % 200]["text"] * 100}) for n in range(500))
+        (tmp_path / "large").write_text("\n".join(lines))
     (tmp_path / "tmp").mkdir()
     program = "import tempfile; tempfile.tempdir = 'tmp'; from sontra.cli.main import main; main()"
     result = subprocess.run(
