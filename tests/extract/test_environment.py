@@ -18,7 +18,7 @@ fetcher = FolderFetcher(Source(id="s", location=sys.argv[1], start="https://a.te
 print(*(fetcher.fetch(FetchRequest(f"https://a.test/{name}", {})).headers["content-type"] for name in sys.argv[2:]))
 """
 READERS = """
-import pathlib, sys, time
+import contextlib, pathlib, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from sontra.extract.content import extract
 from sontra.extract.isolation import MEMORY_BYTES
@@ -26,7 +26,8 @@ from sontra.extract.isolation import MEMORY_BYTES
 def children():
     count = 0
     for task in pathlib.Path("/proc/self/task").iterdir():
-        count += len((task / "children").read_text().split())
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # the thread has ended
+            count += len((task / "children").read_text().split())
     return count
 
 with ThreadPoolExecutor(2) as pool:
