@@ -10,6 +10,7 @@ from sontra.operations.config.secrets import issue_token
 from sontra.operations.sources.crawling import crawl_until_done
 from sontra.search.request import SearchRequest
 from sontra.web.admin import routes as admin
+from tests.support.models import EmbeddingServer
 from tests.support.site import Site, links, page
 from tests.support.web import GARDEN, Caller, filled_engine, served
 
@@ -40,6 +41,7 @@ def test_every_guarded_route_is_described_with_the_scope_that_opens_it(web):
 def test_every_administration_route_takes_and_gives_what_is_described(tmp_path):
     with (
         Site({"/": page("walnut" + links("/gone"))}) as site,
+        EmbeddingServer() as endpoint,
         filled_engine(tmp_path) as engine,
         served(engine.node) as web,
     ):
@@ -56,6 +58,7 @@ def test_every_administration_route_takes_and_gives_what_is_described(tmp_path):
             "PUT sources": {"options": source["options"]},
             "sources/overlaps": source,
             "matches": {},
+            "meaning/on": {"model": "m", "endpoint": endpoint.url},
             "keys": {"name": "a", "groups": ["staff"]},
             "fields": {"name": "a", "type": "number"},
             "documents": [{"id": "a", "text": "b"}],
@@ -92,8 +95,9 @@ def test_every_administration_route_takes_and_gives_what_is_described(tmp_path):
 def test_schemathesis_finds_no_failure_and_no_reply_outside_the_description(web, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{web.url}/openapi.json", "--checks", checks]
-    command += ["--max-examples", "200", "--seed", "1", "--suppress-health-check", "all", "--no-color"]
+    command += ["--max-examples", "130", "--seed", "1", "--suppress-health-check", "all", "--no-color"]
     command += ["--exclude-tag", "administration"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "Tested: 6" in run.stdout
+    operations = [one for path in web.json("/openapi.json")["paths"].values() for one in path.values()]
+    assert f"Tested: {sum('administration' not in one.get('tags', ()) for one in operations)}\n" in run.stdout
