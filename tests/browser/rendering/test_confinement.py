@@ -148,6 +148,7 @@ def test_the_browser_has_no_network_even_for_what_is_not_intercepted(browser, si
     with browser.browser_type.launch(**launch_options()) as walled:
         tab = walled.new_page()
         tab.route(site.url(), lambda route: route.fulfill(body=site.pages["/"].body, content_type="text/html"))
-        with tab.expect_event("requestfailed", lambda request: request.url.endswith("/elsewhere")):
+        # Its last two tries both leave the page, and the first may do so before the second is made.
+        with tab.expect_event("requestfailed", lambda request: request.url.endswith(("/file", "/elsewhere"))):
             tab.goto(site.url(), wait_until="commit")
     assert (second.tcp, second.udp, site.log) == (0, 0, [])
