@@ -1,5 +1,7 @@
 """What an assistant does, with the MCP SDK's own client."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import anyio
 import httpx2
 from mcp import Client
@@ -18,4 +20,6 @@ def search_and_fetch(server, query):
             found = (await client.call_tool("search", {"query": query})).structured_content["results"]
             return [(await client.call_tool("fetch", {"id": one["id"]})).structured_content for one in found]
 
-    return anyio.run(converse)
+    # Playwright, if a test has started it, keeps an event loop running on this thread.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(anyio.run, converse).result()
