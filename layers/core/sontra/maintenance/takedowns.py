@@ -187,8 +187,9 @@ def _examined(record: Record, is_shown: bool, kept: str, named_by_many: bool, ba
 def _delete(node: Node, shard_copies: Sequence[ShardCopy], bans: Sequence[Ban]) -> None:
     """`submit` takes the banned documents out of the other records, which thus replace their old selves."""
     names = {ban.url for ban in bans}
-    others = records_under(shard_copies, keys_showing(shard_copies, names) - names).values()
-    last = {key: last_groups_of(record) for key, record in records_under(shard_copies, names).items()}
+    held = records_under(shard_copies, keys_showing(shard_copies, names) | names)
+    others = [record for key, record in held.items() if key not in names]
+    last = {key: last_groups_of(record) for key, record in held.items()}
     deletions = [replace(one, last_groups=last.get(one.key, ())) for ban in bans if (one := _deletion(node, ban))]
     if records := [*deletions, *(replace(record, purge=True) for record in others)]:
         submit(node, records, replace_equal=True)
