@@ -1,7 +1,6 @@
 """`sontra serve --stack` in two processes, on moto."""
 
 import json
-from contextlib import closing
 
 import msgspec
 import pytest
@@ -10,9 +9,9 @@ from werkzeug import Response
 from sontra.backends.stack import Deployment
 from sontra.indexing.batches import submit
 from sontra.operations.upkeep import settle
-from tests.cli.test_workers import Line, paused, state_of, workers_of
+from tests.cli.test_workers import lines_to, state_of
 from tests.support.aws import ACCOUNT, REGIONS, Moto, environment
-from tests.support.web import eventually, library, serve_process
+from tests.support.web import library, serve_process
 
 pytestmark = pytest.mark.slow
 
@@ -33,12 +32,7 @@ def test_a_worker_searches_the_stack_and_shares_changes_and_counts(tmp_path):
 
         aws.intercept = as_lambda
         with serve_process(tmp_path, "--stack", name, "--workers", "2") as serving:
-            [pid] = eventually(lambda: workers_of(serving))
-            with paused(serving.process.pid):
-                worker = Line(serving)
-            with paused(pid):
-                main = Line(serving)
-            with closing(main.connection), closing(worker.connection):
+            with lines_to(serving) as (pid, main, worker):
                 for line in (main, worker):
                     assert line.status("/health") == 200
                     assert json.loads(line.send("/search?q=compost")[1])["total"] == 27

@@ -66,18 +66,24 @@ class Line:
 
 
 @contextmanager
+def lines_to(serving):
+    """A server's one worker, and a line to each of the two processes."""
+    [worker] = eventually(lambda: workers_of(serving))
+    with paused(serving.process.pid):
+        to_worker = Line(serving)
+    with paused(worker):
+        to_main = Line(serving)
+    with closing(to_main.connection), closing(to_worker.connection):
+        yield worker, to_main, to_worker
+
+
+@contextmanager
 def two_processes(folder, *arguments):
     """The server, its worker, and a line to each of the two."""
     with filled_engine(folder / "data"):
         pass
-    with serve_process(folder, "--workers", "2", *arguments) as serving:
-        [worker] = eventually(lambda: workers_of(serving))
-        with paused(serving.process.pid):
-            to_worker = Line(serving)
-        with paused(worker):
-            to_main = Line(serving)
-        with closing(to_main.connection), closing(to_worker.connection):
-            yield serving, worker, to_main, to_worker
+    with serve_process(folder, "--workers", "2", *arguments) as serving, lines_to(serving) as lines:
+        yield serving, *lines
 
 
 def test_the_processes_share_the_limit_the_counts_the_log_and_every_change(tmp_path):
